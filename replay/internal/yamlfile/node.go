@@ -1,0 +1,241 @@
+package yamlfile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Node is one value of a file, as an [Unmarshaler] meets it.
+type Node struct {
+	file string
+	key  string // the nearest key above, for messages
+	line int    // the line of the key or entry that introduces the value
+	node *yaml.Node
+}
+
+// Unmarshaler is a type that reads itself, such as one with two written forms.
+type Unmarshaler interface {
+	UnmarshalNode(Node) error
+}
+
+// At is a value with the line that it stands on. Line is 0 if the file did not give it.
+type At[T any] struct {
+	Value T
+	Line  int
+}
+
+// UnmarshalNode implements [Unmarshaler].
+func (a *At[T]) UnmarshalNode(n Node) error {
+	a.Line = n.Line()
+	return n.Decode(&a.Value)
+}
+
+// Line returns the line of the value's key, or of the value itself in a list.
+func (n Node) Line() int { return cmp.Or(n.line, n.node.Line) }
+
+// Scalar returns the value as it is spelt, and false for a list or a mapping.
+func (n Node) Scalar() (string, bool) { return n.node.Value, n.node.Kind == yaml.ScalarNode }
+
+// IsList reports whether the value is a list.
+func (n Node) IsList() bool { return n.node.Kind == yaml.SequenceNode }
+
+// Errorf returns an [*Error] at the value's line.
+func (n Node) Errorf(format string, args ...any) error {
+	return Errorf(n.file, n.Line(), format, args...)
+}
+
+// Decode fills the value that into points to, as the function [Decode] does.
+func (n Node) Decode(into any) error { return n.decode(reflect.ValueOf(into).Elem()) }
+
+func (n Node) child(key string, line int, node *yaml.Node) Node {
+	return Node{file: n.file, key: key, line: line, node: resolve(node)}
+}
+
+func (n Node) decode(v reflect.Value) error {
+	if u, ok := v.Addr().Interface().(Unmarshaler); ok {
+		return u.UnmarshalNode(n)
+	}
+	if isNull(n.node) && v.Kind() != reflect.String {
+		return nil
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return n.decode(v.Elem())
+	case reflect.Struct:
+		return n.decodeStruct(v)
+	case reflect.Map:
+		return n.decodeMap(v)
+	case reflect.Slice:
+		return n.decodeSlice(v)
+	default:
+		return n.decodeScalar(v)
+	}
+}
+
+func (n Node) decodeScalar(v reflect.Value) error {
+	text, ok := n.Scalar()
+	switch v.Kind() {
+	case reflect.String:
+		if !ok {
+			return n.mismatch("text (put it in quotes if it starts with [ or {)")
+		}
+		v.SetString(text)
+	case reflect.Bool:
+		value := strings.EqualFold(text, "true")
+		if !value && !strings.EqualFold(text, "false") {
+			return n.mismatch("true or false")
+		}
+		v.SetBool(value)
+	default:
+		value, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		if err != nil {
+			return n.mismatch("a whole number")
+		}
+		v.SetInt(value)
+	}
+	return nil
+}
+
+func (n Node) decodeSlice(v reflect.Value) error {
+	if !n.IsList() {
+		return n.mismatch("a list, as in [a, b]")
+	}
+	v.Set(reflect.MakeSlice(v.Type(), len(n.node.Content), len(n.node.Content)))
+	for i, item := range n.node.Content {
+		child := n.child(n.key, item.Line, item)
+		if isNull(child.node) && child.node.Value == "" {
+			return child.Errorf("%q has an empty entry; fill it in or remove it", n.key)
+		}
+		if err := child.decode(v.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n Node) decodeMap(v reflect.Value) error {
+	entries, err := n.entries()
+	if err != nil {
+		return err
+	}
+	v.Set(reflect.MakeMapWithSize(v.Type(), len(entries)))
+	for _, entry := range entries {
+		value := reflect.New(v.Type().Elem()).Elem()
+		if err := entry.decode(value); err != nil {
+			return err
+		}
+		v.SetMapIndex(reflect.ValueOf(entry.key).Convert(v.Type().Key()), value)
+	}
+	return nil
+}
+
+func (n Node) decodeStruct(v reflect.Value) error {
+	entries, err := n.entries()
+	if err != nil {
+		return err
+	}
+	fields := fieldsOf(v.Type())
+	for _, entry := range entries {
+		i, ok := fields[entry.key]
+		if !ok {
+			return entry.Errorf("unknown key %.80q; %s", entry.key, Suggest(entry.key, slices.Sorted(maps.Keys(fields))))
+		}
+		if isNull(entry.node) && entry.node.Value == "" {
+			continue
+		}
+		if err := entry.decode(v.Field(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// entries returns a mapping's values, each with its key, followed by those that a merge key adds.
+func (n Node) entries() ([]Node, error) {
+	if n.node.Kind != yaml.MappingNode {
+		return nil, n.mismatch("a mapping, as in {key: value}")
+	}
+	var own, merged []Node
+	lines := make(map[string]int, len(n.node.Content)/2)
+	for pair := range slices.Chunk(n.node.Content, 2) {
+		key := resolve(pair[0])
+		entry := n.child(key.Value, pair[0].Line, pair[1])
+		if key.Kind != yaml.ScalarNode {
+			return nil, entry.Errorf("a key must be text; put it in quotes")
+		}
+		if first, repeated := lines[entry.key]; repeated {
+			return nil, entry.Errorf("the key %.80q is repeated (first on line %d); keep one", entry.key, first)
+		}
+		lines[entry.key] = entry.line
+		if key.ShortTag() != "!!merge" {
+			own = append(own, entry)
+			continue
+		}
+		var err error
+		if merged, err = entry.merged(); err != nil {
+			return nil, err
+		}
+	}
+	for _, entry := range merged {
+		if _, overridden := lines[entry.key]; !overridden {
+			lines[entry.key] = entry.line
+			own = append(own, entry)
+		}
+	}
+	return own, nil
+}
+
+// merged returns the entries that the value of a merge key stands for.
+func (n Node) merged() ([]Node, error) {
+	if !n.IsList() {
+		return n.entries()
+	}
+	var all []Node
+	for _, item := range n.node.Content {
+		entries, err := n.child(n.key, item.Line, item).entries()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, entries...)
+	}
+	return all, nil
+}
+
+func (n Node) mismatch(want string) error {
+	subject, found := "the file", "a mapping"
+	if n.key != "" {
+		subject = fmt.Sprintf("%.80q", n.key)
+	}
+	if text, ok := n.Scalar(); ok {
+		found = fmt.Sprintf("%.40q", text)
+	} else if n.IsList() {
+		found = "a list"
+	}
+	return n.Errorf("%s has %s where it needs %s", subject, found, want)
+}
+
+var fieldCache sync.Map // reflect.Type to the result of fieldsOf
+
+// fieldsOf maps each key of a struct to the index of its field.
+func fieldsOf(t reflect.Type) map[string]int {
+	if cached, ok := fieldCache.Load(t); ok {
+		return cached.(map[string]int)
+	}
+	fields := map[string]int{}
+	for i := range t.NumField() {
+		if key, _, _ := strings.Cut(t.Field(i).Tag.Get("yaml"), ","); key != "" && key != "-" {
+			fields[key] = i
+		}
+	}
+	fieldCache.Store(t, fields)
+	return fields
+}
