@@ -18,6 +18,15 @@ const (
 	TypeNote     Type = "note"     // Text, Name, Blobs: a warning, or an exchange that was not understood
 )
 
+func (t Type) known() bool {
+	switch t {
+	case TypeTools, TypeSystem, TypeUser, TypeDocument, TypeModel, TypeResult,
+		TypeDecision, TypeApproval, TypeAudit, TypeFork, TypeNote:
+		return true
+	}
+	return false
+}
+
 // NoteUnread is the Name of a note that stands for something which could not be
 // read and may have held a tool call. A replay does not pass over one.
 const NoteUnread = "unread"
@@ -39,7 +48,7 @@ const (
 // Event is one thing that happened in a run.
 type Event struct {
 	// Seq is the event's place in its transcript, from 1. [Transcript.Append] sets it.
-	Seq    int    `msgpack:"seq" json:"seq"`
+	Seq    int    `msgpack:"-" json:"seq"`
 	Type   Type   `msgpack:"type" json:"type"`
 	Author Author `msgpack:"author" json:"author"`
 	// Thread tells apart the conversations that an agent holds at once. The first is 0.
@@ -117,7 +126,7 @@ type Turn struct {
 // Call is one tool call that the model made.
 type Call struct {
 	// N numbers the calls of a transcript from 1. [Transcript.Append] sets it.
-	N int `msgpack:"n" json:"n"`
+	N int `msgpack:"-" json:"n"`
 	// ID is the provider's id, which can be empty or repeated.
 	ID     string `msgpack:"id,omitempty" json:"id,omitempty"`
 	Tool   string `msgpack:"tool" json:"tool"`
