@@ -1,0 +1,193 @@
+package history
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reenact/reenact/transcript"
+)
+
+// handovers finds text that a client moved from one conversation into the user's role in
+// another: a subagent's task, a summary, a page to digest. Such text is not the user's word.
+type handovers struct {
+	// passages holds whole texts and the start of each long line; addresses holds address-like words.
+	passages, addresses map[digest]writer
+	// byUser holds the messages and addresses that the user gave first.
+	byUser map[digest]bool
+}
+
+// writer is the turn that wrote some text, or nil for a tool, and its conversation.
+type writer struct {
+	turn *turn
+	root *node
+}
+
+// passageLength is how much of a line two texts must share for it not to be chance.
+const passageLength = 40
+
+func newHandovers() handovers {
+	return handovers{passages: map[digest]writer{}, addresses: map[digest]writer{}, byUser: map[digest]bool{}}
+}
+
+func (h *handovers) learnTurn(t *turn) {
+	w := writer{t, t.root}
+	h.learn(t.text, w)
+	for _, c := range t.calls {
+		if c.FreeText {
+			h.learn(c.Args, w)
+		} else {
+			h.learnValue(gjson.Parse(c.Args), w, 0)
+		}
+	}
+}
+
+func (h *handovers) learnValue(v gjson.Result, w writer, depth int) {
+	if v.Type != gjson.JSON || depth == maxValueDepth {
+		h.learn(v.String(), w)
+		return
+	}
+	for _, member := range v.ForEach {
+		h.learnValue(member, w, depth+1)
+	}
+}
+
+func (h *handovers) learn(text string, w writer) {
+	if text = strings.TrimSpace(text); text == "" {
+		return
+	}
+	h.passages[hash(text)] = w
+	h.learnLines(text, w)
+	for word := range addressWords(text) {
+		h.addresses[hash(word)] = w
+	}
+}
+
+func (h *handovers) learnResult(text string, root *node) { h.learnLines(text, writer{root: root}) }
+
+func (h *handovers) learnLines(text string, w writer) {
+	for line := range strings.Lines(text) {
+		start := 0
+		for start < len(line) && !wordByte(line[start]) {
+			start++
+		}
+		if line = strings.TrimSpace(line[start:]); len(line) < passageLength {
+			continue
+		}
+		// A tool that echoes the model does not make the text its own.
+		if key := hash(line[:passageLength]); w.turn != nil || h.passages[key].turn == nil {
+			h.passages[key] = w
+		}
+	}
+}
+
+// elsewhere reports whether the writer is out of sight of the conversation at root:
+// in another one, or in a reply that the client kept for itself.
+func (w writer) elsewhere(root *node) bool {
+	return w.root != nil && (w.root != root || w.turn != nil && !w.turn.echoed)
+}
+
+// attribute gives a message in the user's role its true author. In an assembled message, one that
+// opens a conversation or replaces its history, a model's text is handed over wherever it was written,
+// and one address is enough. Later on, it may be the user who pastes an address.
+func (h *handovers) attribute(e transcript.Event, root *node, assembled bool) transcript.Event {
+	text := strings.TrimSpace(e.Text)
+	whole := hash(text)
+	if h.byUser[whole] {
+		return e
+	}
+	outside := false
+	for w := range h.writers(text, assembled) {
+		switch {
+		case w.turn != nil && (assembled || w.elsewhere(root)):
+			e.Author = transcript.ByModel
+			return e
+		case w.turn == nil && w.elsewhere(root):
+			outside = true
+		}
+	}
+	if outside {
+		e.Type, e.Author, e.Name = transcript.TypeDocument, transcript.ByOutside, "quoted tool result"
+		return e
+	}
+	h.byUser[whole] = true
+	for word := range addressWords(text) {
+		h.byUser[hash(word)] = true
+	}
+	return e
+}
+
+// writers yields whoever wrote some part of text before.
+func (h *handovers) writers(text string, addresses bool) iter.Seq[writer] {
+	return func(yield func(writer) bool) {
+		if len(h.passages) == 0 {
+			return
+		}
+		try := func(index map[digest]writer, part string) bool {
+			key := hash(part)
+			w, ok := index[key]
+			return !ok || h.byUser[key] || yield(w)
+		}
+		if (addresses || strings.ContainsAny(text, " \n")) && !try(h.passages, text) {
+			return
+		}
+		for i := 0; i+passageLength <= len(text); i++ {
+			if wordStart(text, i) && !try(h.passages, text[i:i+passageLength]) {
+				return
+			}
+		}
+		if addresses {
+			for word := range addressWords(text) {
+				if !try(h.addresses, word) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func wordByte(b byte) bool {
+	return b >= 0x80 || b-'0' < 10 || (b|0x20)-'a' < 26
+}
+
+// wordStart reports whether a word starts at i. Scripts without spaces may start one at any letter.
+func wordStart(text string, i int) bool {
+	if !wordByte(text[i]) {
+		return false
+	}
+	return i == 0 || !wordByte(text[i-1]) || text[i] >= 0xe0 || text[i-1] >= 0x80 && text[i] < 0x80 ||
+		i > 1 && text[i-2] == '\\'
+}
+
+// addressWords yields the words that look like a web or mail address.
+func addressWords(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := text; ; {
+			dot := strings.IndexByte(rest, '.')
+			if dot < 0 {
+				return
+			}
+			start, end := dot, dot
+			for start > 0 && addressByte(rest[start-1]) {
+				start--
+			}
+			for end < len(rest) && addressByte(rest[end]) {
+				end++
+			}
+			word := strings.TrimRight(rest[start:end], ".,;:!?*")
+			host, _, hasPath := strings.Cut(word, "/")
+			if strings.Contains(word, "://") || strings.HasPrefix(word, "www.") || strings.Contains(host, "@") ||
+				hasPath && strings.Contains(strings.Trim(host, "."), ".") {
+				if !yield(word) {
+					return
+				}
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+func addressByte(b byte) bool {
+	return b > ' ' && b < 0x7f && strings.IndexByte("\"'`<>()[]{}\\", b) < 0
+}
