@@ -1,0 +1,13 @@
+// Package wire turns the requests and responses of four model APIs into
+// transcript events, and back: OpenAI Chat Completions (with the servers that
+// imitate it), OpenAI Responses, Anthropic Messages and Gemini.
+//
+// Start with [Route], which says what a URL is for. [ParseRequest] and
+// [ParseResponse] read an exchange. [RenderResponse] and [RenderRequest] write
+// one in any of the APIs, whichever it was read from.
+//
+// A gate can judge only the calls that it is shown, so reading is strict:
+// whatever a client might take for a tool call is either returned as one or
+// reported. Arguments keep the bytes that the model wrote. Nothing here uses a
+// clock, chance or the network, and all of it is safe for concurrent use.
+package wire

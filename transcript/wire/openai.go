@@ -1,0 +1,91 @@
+package wire
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/reenact/reenact/transcript"
+)
+
+// openAIPiece reads a content part of either of OpenAI's APIs.
+func openAIPiece(part value) piece {
+	switch kind := part.Get("type").Str(); kind {
+	case "text", "input_text", "output_text", "summary_text", "reasoning_text":
+		return piece{text: part.Get("text").Text()}
+	case "refusal":
+		return piece{text: part.Get("refusal").Text()}
+	case "image_url", "input_image", "computer_screenshot":
+		image := part.Get("image_url").Or(part.Get("file_id"))
+		if image.IsObject() {
+			image = image.Get("url")
+		}
+		return linkedFile("", "", image.Str())
+	case "input_audio":
+		audio := part.Get("input_audio")
+		return encodedFile("", "audio/"+audio.Get("format").Str(), audio.Get("data").Str())
+	case "file", "input_file":
+		file := part.Get("file").Or(part)
+		if !file.IsObject() {
+			return unknownPiece(kind, part)
+		}
+		name := file.Get("filename").Str()
+		if data := file.Get("file_data"); data.Present() {
+			return encodedFile(name, "", data.Str())
+		}
+		if address := file.Get("file_url").Or(file.Get("file_id")); address.Present() {
+			return linkedFile(name, "", address.Str())
+		}
+		return unknownPiece(kind, part)
+	default:
+		return unknownPiece(kind, part)
+	}
+}
+
+// addOpenAITools reads tool definitions of either of OpenAI's APIs.
+func (h *history) addOpenAITools(tools value, server string) {
+	for t := range tools.Items() {
+		kind := cmp.Or(t.Get("type").Str(), "function")
+		def := t.Get("function").Or(t.Get("custom")).Or(t)
+		tool := transcript.Tool{
+			Name: cmp.Or(def.Get("name").Str(), kind), Server: server, Description: def.Get("description").Str(),
+			Schema: def.Get("parameters").Or(def.Get("input_schema")).Raw(), Annotations: def.Get("annotations").Raw(),
+		}
+		switch kind {
+		case "namespace":
+			h.addOpenAITools(t.Get("tools"), tool.Name)
+			continue
+		case "function", "local_shell", "apply_patch", "computer":
+		case "custom":
+			tool.FreeText = true
+		case "computer_use_preview":
+			tool.Name = "computer"
+		case "shell":
+			tool.ServerRun = isHosted(t.Get("environment"))
+		case "tool_search":
+			tool.ServerRun = t.Get("execution").Str() != "client"
+		case "mcp":
+			tool.Server, tool.ServerRun = t.Get("server_label").Str(), true
+			h.addSecrets(t.Get("authorization"))
+			h.addSecrets(t.Get("headers"))
+		default:
+			tool.ServerRun = true
+		}
+		h.Tools = append(h.Tools, tool)
+	}
+}
+
+// isHosted reports whether a shell runs in the provider's container.
+func isHosted(environment value) bool {
+	kind := environment.Get("type").Str()
+	return kind == "container_reference" || kind == "container_auto"
+}
+
+func (chat) writeError(status int, message string) jsonText {
+	kind := "invalid_request_error"
+	if status >= http.StatusInternalServerError {
+		kind = "server_error"
+	} else if status == http.StatusTooManyRequests {
+		kind = "rate_limit_error"
+	}
+	return object(val("error", object(str("message", message), str("type", kind), val("param", "null"), val("code", "null"))))
+}
