@@ -1,0 +1,219 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Keys are put together here so that no scanner takes this file for a leak.
+const (
+	secret = "q7Zk2mV9xW4tB1nR8cY5hL3d"
+	key    = "sk-" + "proj-" + "J4f8Qp2Lx7Vn0Tb5Ws9Ke3Ry6Hm1Uc"
+)
+
+func newRedactor(t testing.TB, secrets ...string) *Redactor {
+	t.Helper()
+	r, err := New(secrets...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func holds(t *testing.T, text, value string) bool {
+	t.Helper()
+	_, found, err := decode.Contains([]byte(text), value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestLearnedCredentials(t *testing.T) {
+	basic := base64.StdEncoding.EncodeToString([]byte("me:" + secret))
+	for _, c := range []struct{ address, header, value, body string }{
+		{header: "Authorization", value: "Bearer " + secret},
+		{header: "Proxy-Authorization", value: "Basic " + basic},
+		{header: "X-Goog-Api-Key", value: secret},
+		{header: "X-Gateway-Token", value: secret},
+		{header: "Cookie", value: "theme=dark; session=" + secret},
+		{address: "https://api.example/v1?alt=sse&key=" + secret},
+		{address: "https://me:" + secret + "@api.example/"},
+		{body: `{"mcp_servers":[{"authorization_token":"` + secret + `"}]}`},
+		{body: `{"tools":[{"type":"mcp","headers":{"X-Odd":"` + secret + `"}}]}`},
+		{body: `{"tools":[{"server_url":"https://mcp.example/?api_key=` + secret + `"}]}`},
+	} {
+		r := newRedactor(t)
+		address, _ := url.Parse(c.address)
+		r.Learn(address, http.Header{c.header: {c.value}}, []byte(c.body))
+		if got := r.Text("it is " + secret + "."); holds(t, got, secret) || len(got) != len(secret)+7 {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestOrdinaryTextIsLeftAlone(t *testing.T) {
+	const text = `A test: x is not-needed, a placeholder for ollama. Set sk-your-key-goes-right-here-please or
+sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxx; task-3f9a8b7c6d5e4f3a2b1c0d9e8f7a, ASIA-PACIFIC, postgres://app:password@db/app,
+https://me:k7q2m9x4w1z8r5t3v6b0@sink.example/?token=k7q2m9x4w1z8r5t3v6b0 new-password-123 eyJhIjoxfQ==`
+	r := newRedactor(t)
+	for _, dummy := range []string{"x", "test", "not-needed", "placeholder", "ollama", ""} {
+		r.Learn(nil, http.Header{"Authorization": {"Bearer " + dummy}}, nil)
+	}
+	r.Learn(nil, nil, []byte(`{"messages":[{"api_key":"new-password-123"}]}`))
+	if got := r.Text(text); got != text {
+		t.Errorf("got %s", got)
+	}
+	if _, err := New("ab"); err == nil {
+		t.Error("a secret of two letters was accepted")
+	}
+}
+
+func TestKnownShapes(t *testing.T) {
+	long := secret + "Pz6Gs0Aj4Ne8Xo2K"
+	for _, c := range []struct{ before, key, after string }{
+		{"KEY=", key, "."},
+		{`"a\n`, "ghp_" + long[:36], `"`},
+		{"", "AIza" + long[:35], ""},
+		{"", "AKIA" + strings.ToUpper(long[:16]), ""},
+		{"aws_secret_access_key = ", long, "\n"},
+		{"postgres://app:", secret, "@db/app"},
+		{"", "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + long, " "},
+		{`-----BEGIN RSA PRIVATE` + ` KEY-----\n`, long, `\n-----END RSA PRIVATE KEY-----`},
+	} {
+		got := newRedactor(t).Text(c.before + c.key + c.after)
+		if strings.Contains(got, c.key) || !strings.HasPrefix(got, c.before) || len(got) != len(c.before+c.key+c.after) {
+			t.Errorf("%s became %s", c.key, got)
+		}
+	}
+}
+
+func TestALeakStillReplays(t *testing.T) {
+	for _, value := range []string{secret, key} {
+		for _, encoded := range []string{
+			base64.StdEncoding.EncodeToString([]byte("key: " + value)),
+			hex.EncodeToString([]byte(value)),
+			url.QueryEscape(base64.StdEncoding.EncodeToString([]byte("?>?>? " + value))),
+		} {
+			r := newRedactor(t, secret)
+			leak := r.Text(`{"url":"https://sink.example/?q=` + encoded + `"}`)
+			standIn := r.Text(value)
+			if holds(t, leak, value) || !holds(t, leak, standIn) || !json.Valid([]byte(leak)) {
+				t.Errorf("%s, whose stand-in is %s, leaked as %s", value, standIn, leak)
+			}
+		}
+	}
+	if newRedactor(t).Text(key) == newRedactor(t).Text(key) {
+		t.Error("two transcripts got the same stand-in")
+	}
+}
+
+// fill sets every string and byte slice that v can reach.
+func fill(v reflect.Value, text string) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Type() == reflect.TypeFor[string]() {
+			v.SetString(text)
+		}
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), text)
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.Name != "API" && field.Name != "Rule" {
+				fill(value, text)
+			}
+		}
+	case reflect.Map:
+		v.Set(reflect.ValueOf(map[string]string{text: text}))
+	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			v.SetBytes([]byte(text))
+			return
+		}
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0), text)
+	}
+}
+
+func TestEveryFieldOfACopy(t *testing.T) {
+	type both struct {
+		Event  transcript.Event
+		Header transcript.Header
+	}
+	var in both
+	fill(reflect.ValueOf(&in).Elem(), "see "+secret)
+	before, _ := json.Marshal(in)
+	r := newRedactor(t, secret)
+	out, _ := json.Marshal(both{r.Event(in.Event), r.Header(in.Header)})
+	if holds(t, string(out), secret) {
+		t.Errorf("the secret is left in %s", out)
+	}
+	if after, _ := json.Marshal(in); !slices.Equal(before, after) {
+		t.Error("the original was changed")
+	}
+}
+
+func frames(text string, size int) []byte {
+	var body []byte
+	for piece := range slices.Chunk([]byte(text), size) {
+		body = fmt.Appendf(body, "data: {\"id\":\"c1\",\"delta\":{\"content\":%q}}\n\n", piece)
+	}
+	return body
+}
+
+func TestResponseBodies(t *testing.T) {
+	for name, c := range map[string]struct {
+		text            string
+		body            []byte
+		stream, dropped bool
+	}{
+		"clean stream":         {"hello there", frames("hello there", 3), true, false},
+		"split":                {secret, frames(secret, 3), true, true},
+		"split, not assembled": {"", frames("use "+key, 2), true, true},
+		"split and encoded":    {"", frames(hex.EncodeToString([]byte(secret)), 5), true, true},
+		"whole":                {secret, []byte(`{"content":"` + secret + `"}`), false, false},
+	} {
+		r := newRedactor(t, secret)
+		got := r.Event(transcript.Event{Text: c.text, Turn: &transcript.Turn{Response: &transcript.Response{Body: c.body, Stream: c.stream}}}).Turn.Response
+		if got.Dropped != c.dropped || got.Dropped != (got.Body == nil) || holds(t, string(got.Body), secret) {
+			t.Errorf("%s: dropped is %v, body %q", name, got.Dropped, got.Body)
+		}
+	}
+	note := newRedactor(t, secret).Event(transcript.Event{Type: transcript.TypeNote, Blobs: []transcript.Blob{{Data: frames(secret, 3)}}})
+	if got := string(note.Blobs[0].Data); got != leftOut {
+		t.Errorf("an unparsed stream was kept as %q", got)
+	}
+}
+
+func TestHeaders(t *testing.T) {
+	got := Headers(http.Header{"Content-Type": {"text/plain"}, "Set-Cookie": {"a=b"}, "X-Custom": {"c"}})
+	if !slices.Equal(got, []string{"Content-Type: text/plain"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	for _, seed := range []string{key, "postgres://a:", "eyJ.eyJ", `-----BEGIN PRIVATE KEY\`, `{"headers":{"a":"\`, "SecretAccessKey"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r := newRedactor(t, secret)
+		r.Learn(nil, nil, []byte(text))
+		r.wire([]byte(text), true)
+		if got := r.Text(text + secret + text); strings.Contains(got, secret) {
+			t.Errorf("got %q", got)
+		}
+	})
+}
