@@ -44,6 +44,15 @@ func (r *Redactor) Learn(address *url.URL, header http.Header, body []byte) {
 	}
 }
 
+// LearnValues notes values that are known to be credentials, unless they are dummies.
+func (r *Redactor) LearnValues(values ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, value := range values {
+		r.learnField("secret", value)
+	}
+}
+
 func (r *Redactor) learnURL(u *url.URL) {
 	if password, ok := u.User.Password(); ok {
 		r.learn(password)
