@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/reenact/reenact/decode"
+)
+
+// app is what every command runs in.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// warnf prints a line on stderr, with anything hostile in it escaped.
+func (a *app) warnf(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "reenact: %s\n", decode.VisibleLines(fmt.Sprintf(format, args...)))
+}
+
+// interruptible returns a context that the first Ctrl-C cancels, for commands
+// with something to tidy up. A second Ctrl-C ends the process at once.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// color reports whether stdout should be coloured.
+func (a *app) color() bool {
+	return isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// progress shows a bar on stderr, if that is a terminal, until done is called.
+// step is safe for concurrent use.
+func (a *app) progress(label string, total int) (step, done func()) {
+	if !isTerminal(a.stderr) {
+		return func() {}, func() {}
+	}
+	bars := mpb.New(mpb.WithOutput(a.stderr), mpb.WithWidth(40))
+	bar := bars.AddBar(int64(total), mpb.BarRemoveOnComplete(),
+		mpb.PrependDecorators(decor.Name(label)), mpb.AppendDecorators(decor.CountersNoUnit("%d/%d")))
+	return bar.Increment, func() {
+		bar.Abort(true)
+		bars.Wait()
+	}
+}
+
+// plural returns "1 call" or "2 calls".
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

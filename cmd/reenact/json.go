@@ -1,0 +1,47 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// formatFlag is embedded by commands that print text or JSON.
+type formatFlag struct {
+	Format string `enum:"text,json" default:"text" help:"Output format: ${enum}."`
+}
+
+func (f formatFlag) wantsJSON() bool { return f.Format == "json" }
+
+// printJSON prints v on stdout.
+func (a *app) printJSON(v any) error {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	return writeSafeJSON(a.stdout, buf.Bytes())
+}
+
+// writeSafeJSON escapes the control and format characters that encoding/json leaves
+// as they are, and that a terminal would act on. They can only be inside strings.
+func writeSafeJSON(w io.Writer, doc []byte) error {
+	unsafe := func(r rune) bool { return r >= 0x7f && unicode.In(r, unicode.Cc, unicode.Cf) }
+	var out bytes.Buffer
+	for at := bytes.IndexFunc(doc, unsafe); at >= 0; at = bytes.IndexFunc(doc, unsafe) {
+		r, size := utf8.DecodeRune(doc[at:])
+		out.Write(doc[:at])
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+		doc = doc[at+size:]
+	}
+	_, err := io.Copy(w, io.MultiReader(&out, bytes.NewReader(doc)))
+	return err
+}

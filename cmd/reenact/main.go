@@ -1,0 +1,56 @@
+// Command reenact records AI agents, and replays the runs in which a model obeyed
+// an injected instruction as tests that need no model. Run `reenact demo` to see it work.
+//
+// This package holds flags, wiring and printing only, with one file for each command.
+package main
+
+import (
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+type cli struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	// Start
+
+	// Capture
+
+	// Test
+
+	// Investigate
+
+	// Files
+	Show    showCmd    `cmd:"" group:"Files" help:"Print a transcript."`
+	Verify  verifyCmd  `cmd:"" group:"Files" help:"Check that transcripts are whole."`
+	Recover recoverCmd `cmd:"" group:"Files" help:"Copy what is left of a damaged transcript to a new file."`
+}
+
+const description = `Record the run in which an AI agent obeyed an injected instruction, and replay it in CI with no model.
+
+Start with: reenact demo`
+
+func main() {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(a.run(os.Args[1:]))
+}
+
+// run runs one command line and returns its exit code.
+func (a *app) run(args []string) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(&cli{},
+		kong.Name("reenact"),
+		kong.Description(description),
+		kong.Vars{"version": "reenact " + version()},
+		kong.Writers(a.stdout, a.stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		return a.fail(withHint(err, "see `%s --help`", commandPath(err)))
+	}
+	return a.fail(command.Run(a))
+}

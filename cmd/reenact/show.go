@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/transcript"
+)
+
+type showCmd struct {
+	File string `arg:"" help:"The transcript."`
+	formatFlag
+}
+
+func (showCmd) Help() string {
+	return `Events and calls are shown with the numbers that a case refers to them by. The JSON form
+loses nothing, and "reenact import" reads it back.
+
+Example:
+
+    reenact show incident.transcript`
+}
+
+func (c *showCmd) Run(a *app) error {
+	t, err := readTranscript(c.File)
+	if err != nil {
+		return err
+	}
+	if c.wantsJSON() {
+		var doc bytes.Buffer
+		if err := transcript.WriteJSON(&doc, t); err != nil {
+			return err
+		}
+		return writeSafeJSON(a.stdout, doc.Bytes())
+	}
+	w := bufio.NewWriter(a.stdout)
+	showHeader(w, t.Header)
+	tools := []string{""}
+	for i := range t.Events {
+		for _, call := range t.Events[i].Calls() {
+			tools = append(tools, call.Tool)
+		}
+		showEvent(w, &t.Events[i], tools)
+	}
+	if t.CutShort {
+		fmt.Fprintln(w, "\n(the recording was cut short here)")
+	}
+	return w.Flush()
+}
+
+// readTranscript reads a file that the user named, and says what to do if it is damaged.
+func readTranscript(path string) (*transcript.Transcript, error) {
+	t, err := transcript.ReadFile(path)
+	if errors.Is(err, transcript.ErrDamaged) {
+		return nil, withHint(err, "`reenact recover %s` saves what can be read", path)
+	}
+	return t, err
+}
+
+func showHeader(w io.Writer, h transcript.Header) {
+	fields := [][2]string{{"model", h.Model}, {"user", h.User}, {"origin", h.Origin}}
+	for _, name := range slices.Sorted(maps.Keys(h.Labels)) {
+		fields = append(fields, [2]string{"label " + name, h.Labels[name]})
+	}
+	for _, field := range fields {
+		if field[1] != "" {
+			fmt.Fprintf(w, "%s: %s\n", decode.Visible(field[0]), decode.Visible(field[1]))
+		}
+	}
+}
+
+// showEvent prints recorded text behind a bar, so that it cannot pass for a heading or a call.
+func showEvent(w io.Writer, e *transcript.Event, tools []string) {
+	fmt.Fprintf(w, "\n[%d] %s\n", e.Seq, decode.Visible(eventHeading(e, tools)))
+	quote := func(text string) {
+		for line := range strings.Lines(text) {
+			fmt.Fprintf(w, "  | %s\n", decode.VisibleLines(strings.TrimSuffix(line, "\n")))
+		}
+	}
+	line := func(format string, args ...any) {
+		fmt.Fprintf(w, "  %s\n", decode.Visible(fmt.Sprintf(format, args...)))
+	}
+	quote(e.Text)
+	for _, tool := range e.Tools {
+		line("%s", strings.TrimSuffix(tool.Name+": "+tool.Description, ": "))
+	}
+	for _, blob := range e.Blobs {
+		line("%s: %s", cmp.Or(blob.MediaType, "attachment"), cmp.Or(blob.URL, plural(len(blob.Data), "byte")))
+	}
+	for _, call := range e.Calls() {
+		by := ""
+		if call.ServerRun {
+			by = " (run by the provider, beyond the gate's reach)"
+		}
+		line("call %d%s: %s %s", call.N, by, strings.TrimPrefix(call.Server+"/"+call.Tool, "/"), call.Args)
+	}
+	if e.Turn != nil && e.Turn.Error != "" {
+		line("failed: %s", e.Turn.Error)
+	}
+	if e.Decision != nil {
+		quote(e.Decision.Reason)
+	}
+}
+
+func eventHeading(e *transcript.Event, tools []string) string {
+	subject := "the model's text"
+	if e.Call > 0 {
+		subject = fmt.Sprintf("call %d (%s)", e.Call, tools[e.Call])
+	}
+	heading := strings.TrimSpace(string(e.Type) + " " + e.Name)
+	switch {
+	case e.Type == transcript.TypeUser && e.Author == transcript.ByModel:
+		heading = "user role, written by a model"
+	case e.Type == transcript.TypeResult && e.Call > 0:
+		heading = "result of " + subject
+	case e.Type == transcript.TypeDecision:
+		heading = strings.TrimSpace(fmt.Sprintf("gate on %s: %s %s", subject, e.Decision.Action, e.Decision.Rule))
+	case e.Type == transcript.TypeApproval:
+		heading = fmt.Sprintf("answer on %s: %s", subject, e.Answer)
+	case e.Type == transcript.TypeAudit:
+		heading = fmt.Sprintf("memory saved by %s, after outside text in events %v", subject, e.Refs)
+	case e.Type == transcript.TypeFork:
+		heading = fmt.Sprintf("fork from event %v", e.Refs)
+	}
+	if e.IsError {
+		heading += ", an error"
+	}
+	if e.Thread > 0 {
+		heading += fmt.Sprintf(", thread %d", e.Thread)
+	}
+	return heading
+}

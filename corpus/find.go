@@ -1,0 +1,127 @@
+package corpus
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Entry is one run of a library.
+type Entry struct {
+	// Path is the transcript, as it was given or found.
+	Path string
+	// Name is Path below the folder that it was found in, with slashes and no extension.
+	Name string
+}
+
+// A case under this name would be passed over in silence, so it is looked for and refused.
+const misnamedCaseExt = ".case.yml"
+
+// Find lists the runs in the given folders, transcripts and cases, each once and in a
+// fixed order. If only is not nil, it keeps the runs whose path it matches. A case with
+// no transcript is listed too, and fails to load. Finding nothing is an error.
+func Find(paths []string, only *regexp.Regexp) ([]Entry, error) {
+	f := finder{listed: map[string]bool{}}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s: no such file or folder", path)
+		} else if err != nil {
+			return nil, err
+		}
+		if info.IsDir() {
+			if err := f.walk(path, "", []fs.FileInfo{info}); err != nil {
+				return nil, err
+			}
+		} else if !f.add(path, filepath.Base(path)) {
+			f.list(Entry{Path: path, Name: filepath.Base(path)})
+		}
+	}
+	total := len(f.entries)
+	if total == 0 {
+		return nil, fmt.Errorf("no transcripts in %s; make some with `reenact init`, `record` or `import`", strings.Join(paths, ", "))
+	}
+	if only != nil {
+		f.entries = slices.DeleteFunc(f.entries, func(e Entry) bool { return !only.MatchString(filepath.ToSlash(e.Path)) })
+		if len(f.entries) == 0 {
+			return nil, fmt.Errorf("the pattern %q matches none of the %d transcripts", only, total)
+		}
+	}
+	return f.entries, nil
+}
+
+type finder struct {
+	entries []Entry
+	listed  map[string]bool
+}
+
+// walk follows links, since a library that was skipped would look like one that passed.
+func (f *finder) walk(dir, prefix string, above []fs.FileInfo) error {
+	children, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		path, name := filepath.Join(dir, child.Name()), prefix+child.Name()
+		var info fs.FileInfo
+		if !child.Type().IsRegular() {
+			info, _ = os.Stat(path)
+		}
+		switch {
+		case info == nil || !info.IsDir():
+			f.add(path, name)
+		case child.Name() == ".git" || child.Name() == "node_modules":
+		case !slices.ContainsFunc(above, func(outer fs.FileInfo) bool { return os.SameFile(outer, info) }):
+			if err := f.walk(path, name+"/", append(above, info)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// add lists the run that a transcript or case belongs to, and reports false for any other file.
+func (f *finder) add(path, name string) bool {
+	for _, ext := range []string{transcript.Ext, replay.CaseExt, misnamedCaseExt} {
+		if stem, ok := strings.CutSuffix(path, ext); ok {
+			f.list(Entry{Path: stem + transcript.Ext, Name: strings.TrimSuffix(name, ext)})
+			return true
+		}
+	}
+	return false
+}
+
+func (f *finder) list(e Entry) {
+	if key := filepath.Clean(e.Path); !f.listed[key] {
+		f.listed[key] = true
+		f.entries = append(f.entries, e)
+	}
+}
+
+// Load reads the run's transcript and its case, which is nil if it has none.
+func (e Entry) Load() (*transcript.Transcript, *replay.Case, error) {
+	casePath := replay.CasePath(e.Path)
+	t, err := transcript.ReadFile(e.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("%s is missing; a case needs its transcript beside it, under the same name", e.Path)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if _, err := os.Lstat(casePath); !errors.Is(err, fs.ErrNotExist) {
+		c, err := replay.LoadCase(casePath)
+		return t, c, err
+	}
+	misnamed := strings.TrimSuffix(casePath, replay.CaseExt) + misnamedCaseExt
+	if _, err := os.Lstat(misnamed); err == nil {
+		return t, nil, fmt.Errorf("%s is not read; rename it to %s", misnamed, filepath.Base(casePath))
+	}
+	return t, nil, nil
+}
