@@ -83,7 +83,12 @@ func (a API) dialect() (dialect, error) {
 	switch a {
 	case OpenAIChat:
 		return chat{}, nil
-		//MORE
+	case OpenAIResponses:
+		return responses{}, nil
+	case Anthropic:
+		return anthropic{}, nil
+	case Gemini:
+		return gemini{}, nil
 	}
 	return nil, fmt.Errorf("unknown model API %q: use %s, %s, %s or %s", string(a), OpenAIChat, OpenAIResponses, Anthropic, Gemini)
 }

@@ -74,8 +74,3 @@ func unchangedCompaction(request []byte) ([]byte, bool) {
 	return []byte(object(str("id", "resp_"+digest(string(request))), str("object", "response.compaction"),
 		num("created_at", createdAt), val("output", verbatim(body.Get("input"))), val("usage", responsesUsage(0, 0)))), true
 }
-
-func responsesUsage(input, output int) jsonText {
-	return object(num("input_tokens", input), val("input_tokens_details", `{"cached_tokens":0}`),
-		num("output_tokens", output), val("output_tokens_details", `{"reasoning_tokens":0}`), num("total_tokens", input+output))
-}

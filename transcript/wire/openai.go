@@ -81,11 +81,6 @@ func isHosted(environment value) bool {
 }
 
 func (chat) writeError(status int, message string) jsonText {
-	kind := "invalid_request_error"
-	if status >= http.StatusInternalServerError {
-		kind = "server_error"
-	} else if status == http.StatusTooManyRequests {
-		kind = "rate_limit_error"
-	}
+	kind := errorKind(map[int]string{http.StatusTooManyRequests: "rate_limit_error"}, status, "invalid_request_error", "server_error")
 	return object(val("error", object(str("message", message), str("type", kind), val("param", "null"), val("code", "null"))))
 }

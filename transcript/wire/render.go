@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,7 @@ func RenderResponse(e Endpoint, turn transcript.Event) (contentType string, body
 		turn.Turn = new(transcript.Turn)
 	}
 	r := original(e, turn.Turn)
+	r.sameAPI = turn.Turn.Response != nil && API(turn.Turn.Response.API) == e.API
 	r.become(turn)
 	r.turn.Model = cmp.Or(r.turn.Model, e.Model, defaultModel)
 	r.fillIDs(turn)
@@ -77,6 +79,14 @@ func RenderError(api API, status int, message string) []byte {
 	return []byte(d.writeError(status, message))
 }
 
+// errorKind gives an API's name for a status, or else its name for any fault of the client or of the server.
+func errorKind(names map[int]string, status int, client, server string) string {
+	if status >= http.StatusInternalServerError {
+		return cmp.Or(names[status], server)
+	}
+	return cmp.Or(names[status], client)
+}
+
 // original recovers the provider's own form of a turn, if that is in e's API.
 func original(e Endpoint, turn *transcript.Turn) *reply {
 	blank := &reply{Parser: new(rawjson.Parser)}
@@ -87,9 +97,7 @@ func original(e Endpoint, turn *transcript.Turn) *reply {
 		return r
 	}
 	for _, thought := range turn.Reasoning {
-		if native := nativeReasoning(e.API, thought); native != "" {
-			blank.addOther(blank.adopt(native))
-		}
+		blank.restoreReasoning(e.API, thought)
 	}
 	return blank
 }
@@ -251,11 +259,18 @@ func (e Endpoint) enclose(response jsonText) jsonText {
 	return response
 }
 
-// nativeReasoning rebuilds a block of reasoning from a turn whose bytes were not kept.
-func nativeReasoning(api API, thought transcript.Reasoning) jsonText {
+// restoreReasoning rebuilds a block of reasoning from a turn whose bytes were not kept.
+func (r *reply) restoreReasoning(api API, thought transcript.Reasoning) {
 	switch api {
-	//MORE
-	default:
-		return object(opt("reasoning_content", thought.Text))
+	case OpenAIChat:
+		if thought.Text != "" {
+			r.addOther(r.adopt(object(str("reasoning_content", thought.Text))))
+		}
+	case OpenAIResponses:
+		r.addOther(r.adopt(responsesReasoning(thought)))
+	case Anthropic:
+		r.addOther(r.adopt(anthropicReasoning(thought)))
+	case Gemini:
+		r.restoreGeminiReasoning(thought)
 	}
 }

@@ -24,7 +24,11 @@ type reply struct {
 	envelope value  // the provider's object around the parts, if it is worth sending again
 	usage    value
 
+	serverCalls map[string]bool // the ids of server-run calls whose output is a later item
+	partial     *partialCall
+
 	// These are for writing.
+	sameAPI   bool    // the turn came from the API that it is written in
 	seed      string  // makes the ids that are missing
 	firstCall value   // the native form of the first call, if the calls were changed
 	oldText   []value // the native forms of the text, if that was changed

@@ -39,12 +39,14 @@ type Request struct {
 // A model turn that a client sends back has the text and client-run calls that
 // [ParseResponse] gave it, though clients re-encode arguments, make up ids and
 // drop reasoning and server-run calls.
-func ParseRequest(e Endpoint, body []byte) (*Request, error) {
+func ParseRequest(e Endpoint, body []byte) (*Request, error) { return parseRequest(e, body, nil) }
+
+func parseRequest(e Endpoint, body []byte, items map[string]jsonText) (*Request, error) {
 	d, err := e.API.dialect()
 	if err != nil {
 		return nil, err
 	}
-	h := &history{Request: Request{Model: e.Model, Stream: e.Stream}}
+	h := &history{Request: Request{Model: e.Model, Stream: e.Stream}, items: items}
 	root, err := parseObject(&h.Parser, body)
 	if err == nil {
 		h.Model = cmp.Or(root.Get("model").Str(), h.Model)
@@ -76,7 +78,8 @@ type history struct {
 	rawjson.Parser
 	calls   int
 	waiting pairing
-	open    *reply // the model turn being read
+	items   map[string]jsonText // what a reference can stand for
+	open    *reply              // the model turn being read
 }
 
 // turn returns the model turn being read, and starts one if need be.
@@ -90,6 +93,7 @@ func (h *history) turn() *reply {
 func (h *history) endTurn() {
 	if r := h.open; r != nil {
 		h.open = nil
+		r.endPartialCall()
 		h.addTurn(r)
 	}
 }
