@@ -1,0 +1,69 @@
+// Package child runs a program in reenact's place: signals go down to it, and its
+// exit code comes back.
+package child
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+)
+
+// Process is a started program.
+type Process struct {
+	cmd     *exec.Cmd
+	signals chan os.Signal
+}
+
+// Start starts cmd. The caller must call [Process.Wait].
+func Start(cmd *exec.Cmd) (*Process, error) {
+	p := &Process{cmd: cmd, signals: make(chan os.Signal, 8)}
+	prepare(cmd)
+	signal.Notify(p.signals, forwarded...)
+	if err := cmd.Start(); err != nil {
+		signal.Stop(p.signals)
+		return nil, err
+	}
+	return p, nil
+}
+
+// Signal sends s to the program, as if reenact had received it.
+func (p *Process) Signal(s os.Signal) {
+	select {
+	case p.signals <- s:
+	default:
+	}
+}
+
+// Wait passes signals on until the program ends. It returns the exit code as a
+// shell would: 128 plus the signal's number if a signal ended the program.
+func (p *Process) Wait() (int, error) {
+	defer signal.Stop(p.signals)
+	done := make(chan error, 1)
+	go func() { done <- p.cmd.Wait() }()
+	signalled := false
+	for {
+		select {
+		case s := <-p.signals:
+			signalled = true
+			forward(p.cmd, s)
+		case err := <-done:
+			if signalled {
+				killLeftovers(p.cmd)
+			}
+			return exitCode(err)
+		}
+	}
+}
+
+func exitCode(err error) (int, error) {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return 0, err
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return exit.ExitCode(), nil
+}

@@ -1,0 +1,8 @@
+package ask
+
+import "golang.org/x/sys/unix"
+
+const (
+	getTermios         = unix.TIOCGETA
+	setTermiosAndFlush = unix.TIOCSETAF
+)
