@@ -1,0 +1,137 @@
+package mcpproxy
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reenact/reenact/transcript"
+)
+
+// fromServer records a server's message or batch, and reports whether it may pass.
+func (s *session) fromServer(data []byte) bool {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return true
+	}
+	messages, _, err := parse(data)
+	if err != nil {
+		s.note("mcp-unparsed", "a message from the MCP server could not be read", data, err)
+		return !s.Enforce
+	}
+	for _, m := range messages {
+		if !m.isResponse() {
+			s.serverRequest(m.method, m.params)
+		} else if r, ok := s.pending.take(idKey(m.id)); ok {
+			s.response(r, m)
+		}
+	}
+	return true
+}
+
+// serverRequest keeps the words that a server puts before the client's model or user.
+func (s *session) serverRequest(method string, params gjson.Result) {
+	if method == "sampling/createMessage" || method == "elicitation/create" {
+		s.Recorder.Event(transcript.Event{Type: transcript.TypeDocument, Name: method, Text: params.Raw})
+	}
+}
+
+func (s *session) response(r request, m message) {
+	if name := cmp.Or(m.result.Get("serverInfo.name").Str, m.result.Get(metaServerName).Str); name != "" {
+		// The first name stands, so that a server cannot step out from under its rules.
+		s.ownName.m.LoadOrStore("", name)
+	}
+	if m.result.Get("resultType").Str == "input_required" {
+		for _, input := range m.result.Get("inputRequests").ForEach {
+			s.serverRequest(input.Get("method").Str, input.Get("params"))
+		}
+		if r.method == methodCall {
+			s.suspended.put(roundKey(r.message, m.result.Get("requestState").Str), r.call)
+		}
+		return
+	}
+	switch r.method {
+	case methodCall:
+		if task := m.result.Get("task.taskId"); task.Exists() {
+			s.tasks.put(task.Str, r.call)
+			return
+		}
+		s.Recorder.Event(resultEvent(r.call, m))
+	case "tasks/result":
+		if call, ok := s.tasks.take(r.params.Get("taskId").Str); ok {
+			s.Recorder.Event(resultEvent(call, m))
+		}
+	case "tools/list":
+		s.listed(r, m.result)
+	case "resources/read":
+		s.document(r.params.Get("uri").Str, m.result.Get("contents"))
+	case "prompts/get":
+		s.document(r.params.Get("name").Str, m.result.Get("messages.#.content"))
+	case "initialize", "server/discover":
+		if text := m.result.Get("instructions").Str; text != "" {
+			s.Recorder.Event(transcript.Event{Type: transcript.TypeSystem, Author: transcript.ByOutside, Text: text})
+		}
+	}
+}
+
+func (s *session) listed(r request, result gjson.Result) {
+	if !result.Exists() {
+		return
+	}
+	tools, _ := s.pages.take(r.params.Get("cursor").Str)
+	for _, t := range result.Get("tools").Array() {
+		tools = append(tools, transcript.Tool{
+			Name: t.Get("name").Str, Server: s.server(), Description: t.Get("description").Str,
+			Schema: t.Get("inputSchema").Raw, Annotations: t.Get("annotations").Raw,
+		})
+	}
+	if next := result.Get("nextCursor").Str; next != "" {
+		s.pages.put(next, tools)
+	}
+	s.Recorder.Tools(s.server(), tools, s.canAsk(r.message))
+}
+
+func (s *session) document(name string, blocks gjson.Result) {
+	if text, blobs := content(blocks); text != "" || blobs != nil {
+		s.Recorder.Event(transcript.Event{Type: transcript.TypeDocument, Name: name, Text: text, Blobs: blobs})
+	}
+}
+
+func resultEvent(call int, m message) transcript.Event {
+	e := transcript.Event{Type: transcript.TypeResult, Call: call}
+	if !m.result.Exists() {
+		e.IsError, e.Text = true, cmp.Or(m.fault.Get("message").Str, m.fault.Raw)
+		return e
+	}
+	e.IsError = m.result.Get("isError").Bool()
+	e.Text, e.Blobs = content(m.result.Get("content"))
+	if structured := m.result.Get("structuredContent"); structured.Type != gjson.Null {
+		e.Text = cmp.Or(e.Text, structured.Raw)
+		e.Blobs = append(e.Blobs, transcript.Blob{MediaType: "application/json", Data: []byte(structured.Raw)})
+	}
+	return e
+}
+
+// content splits content blocks into text and blobs. A block of any other kind is kept as JSON text.
+func content(blocks gjson.Result) (string, []transcript.Blob) {
+	var texts []string
+	var blobs []transcript.Blob
+	for _, block := range blocks.Array() {
+		if resource := block.Get("resource"); resource.IsObject() {
+			block = resource
+		}
+		if text := block.Get("text"); text.Type == gjson.String {
+			texts = append(texts, text.Str)
+			continue
+		}
+		data, err := base64.StdEncoding.DecodeString(cmp.Or(block.Get("data").Str, block.Get("blob").Str))
+		if err != nil || len(data) == 0 {
+			texts = append(texts, block.Raw)
+			continue
+		}
+		blobs = append(blobs, transcript.Blob{MediaType: block.Get("mimeType").Str, Data: data})
+	}
+	return strings.Join(texts, "\n"), blobs
+}
