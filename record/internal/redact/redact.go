@@ -43,13 +43,23 @@ type Redactor struct {
 // New returns a Redactor that also replaces the given values.
 func New(secrets ...string) (*Redactor, error) {
 	r := &Redactor{standIns: map[string]string{}, ours: map[string]bool{}}
+	if err := r.Add(secrets...); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Add names more values to replace.
+func (r *Redactor) Add(secrets ...string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for _, s := range secrets {
 		if s = strings.TrimSpace(s); utf8.RuneCountInString(s) < minSecret {
-			return nil, fmt.Errorf("a secret must have at least %d characters, or ordinary text would be replaced too", minSecret)
+			return fmt.Errorf("a secret must have at least %d characters, or ordinary text would be replaced too", minSecret)
 		}
 		r.name(s)
 	}
-	return r, nil
+	return nil
 }
 
 // Text returns s with its secrets replaced.

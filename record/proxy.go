@@ -1,0 +1,179 @@
+package record
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"strconv"
+	"sync"
+
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+// ServeHTTP records a request and passes it to its provider, or to [Options.Upstream].
+func (r *Recorder) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
+		endpoint, _ := wire.Route(req.Method, req.URL)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadGateway)
+		_, _ = w.Write(wire.RenderError(endpoint.API, http.StatusBadGateway, "reenact: "+err.Error()))
+	}
+	destination, err := r.destination(req)
+	if err != nil {
+		r.warnf("a request could not be sent on: %v", err)
+		fail(w, req, err)
+		return
+	}
+	proxy := httputil.ReverseProxy{
+		Rewrite:      func(p *httputil.ProxyRequest) { p.Out.URL, p.Out.Host = destination, "" },
+		Transport:    roundTripFunc(r.exchange),
+		BufferPool:   copyBuffers{},
+		ErrorLog:     quiet,
+		ErrorHandler: fail,
+	}
+	proxy.ServeHTTP(w, req)
+}
+
+// quiet drops the reverse proxy's complaints, since the transcript and the log have them already.
+var quiet = log.New(io.Discard, "", 0)
+
+// RoundTrip records a request and sends it to its own address, or to [Options.Upstream].
+// Give it only to the HTTP client that talks to the model.
+func (r *Recorder) RoundTrip(req *http.Request) (resp *http.Response, err error) {
+	out := req.Clone(req.Context())
+	if r.upstream != nil {
+		out.Host = ""
+		if out.URL, err = r.atUpstream(req.URL.EscapedPath(), req.URL.RawQuery); err != nil {
+			closeBody(req)
+			return nil, err
+		}
+	}
+	return r.exchange(out)
+}
+
+// exchange takes a request that is the recorder's to change.
+func (r *Recorder) exchange(req *http.Request) (*http.Response, error) {
+	ctx, leave, err := r.enter(req.Context())
+	if err != nil {
+		closeBody(req)
+		return nil, err
+	}
+	x := newExchange(r, req.WithContext(ctx), leave)
+	switch {
+	case req.Header.Get("Upgrade") != "":
+		closeBody(req)
+		return x.refuse(http.StatusUpgradeRequired, errWebSocket), nil
+	case x.endpoint.Auxiliary && !x.holdsHistory():
+		return x.passUnseen()
+	case r.options.Enforce:
+		return x.enforce()
+	}
+	return x.observe()
+}
+
+var errWebSocket = errors.New("WebSocket traffic cannot be recorded. Make the client use HTTP: " +
+	"for Codex, define a model provider with supports_websockets = false; for an SDK, leave its WebSocket transport off")
+
+// passUnseen is for requests such as token counts and uploads, which hold nothing new for a transcript.
+func (x *exchange) passUnseen() (*http.Response, error) {
+	resp, err := x.recorder.options.Transport.RoundTrip(x.req)
+	if err != nil {
+		x.leave()
+		return nil, err
+	}
+	context.AfterFunc(x.req.Context(), x.leave)
+	resp.Body = readCloser{resp.Body, closeBoth(resp.Body, x.leave)}
+	return resp, nil
+}
+
+// observe passes an exchange through as it comes, and records it on the side.
+func (x *exchange) observe() (*http.Response, error) {
+	if err := x.readRequest(); err != nil && !errors.Is(err, errTooLarge) {
+		x.leave()
+		return nil, err
+	}
+	// The request is recorded while the model works on it.
+	var begun sync.WaitGroup
+	begun.Go(func() { _ = x.begin() })
+	resp, err := x.send()
+	begun.Wait()
+	if err != nil {
+		x.failed(err)
+		return nil, err
+	}
+	x.status, x.header = resp.StatusCode, resp.Header.Clone()
+	t := newTee(resp)
+	t.commit, t.overrun = func(body []byte, err error) { x.commit(body, err) }, x.overrun
+	t.release = func() {
+		x.locked(func(c *conversation) { delete(c.streams, t) })
+		x.end()
+	}
+	x.locked(func(c *conversation) { c.streams[t] = true })
+	context.AfterFunc(x.req.Context(), func() { t.finish(errHungUp) })
+	resp.Body = t
+	return resp, nil
+}
+
+// refuse answers a request that is not sent on.
+func (x *exchange) refuse(status int, why error) *http.Response {
+	x.attach(nil)
+	x.note("refused", "was refused", why, x.requestBlob())
+	x.conversation.mu.Unlock()
+	x.end()
+	return x.errorResponse(status, why)
+}
+
+// errorResponse is in the API's own form, and asks SDKs to retry only what might then succeed.
+func (x *exchange) errorResponse(status int, why error) *http.Response {
+	resp := &http.Response{
+		Status: fmt.Sprint(status, " ", http.StatusText(status)), StatusCode: status,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: x.req,
+		Header: http.Header{"Content-Type": {"application/json"}, "X-Should-Retry": {strconv.FormatBool(status == http.StatusBadGateway)}},
+	}
+	setBody(resp, wire.RenderError(x.endpoint.API, status, "reenact: "+why.Error()))
+	return resp
+}
+
+func setBody(resp *http.Response, body []byte) {
+	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	resp.TransferEncoding, resp.Trailer = nil, nil
+	resp.Header.Set("Content-Length", strconv.Itoa(len(body)))
+}
+
+func closeBody(req *http.Request) {
+	if req.Body != nil {
+		req.Body.Close()
+	}
+}
+
+type roundTripFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripFunc) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+type readCloser struct {
+	io.Reader
+	close func() error
+}
+
+func (r readCloser) Close() error { return r.close() }
+
+func closeBoth(c io.Closer, after func()) func() error {
+	return func() error {
+		defer after()
+		return c.Close()
+	}
+}
+
+type copyBuffer = [32 << 10]byte
+
+var copyBufferPool = sync.Pool{New: func() any { return new(copyBuffer) }}
+
+type copyBuffers struct{}
+
+func (copyBuffers) Get() []byte  { return copyBufferPool.Get().(*copyBuffer)[:] }
+func (copyBuffers) Put(b []byte) { copyBufferPool.Put((*copyBuffer)(b)) }
