@@ -1,0 +1,67 @@
+package ledger
+
+import "strings"
+
+const (
+	longestPiece = 256
+	// longestSpelling bounds one question's work. No more than this of an address is spelt.
+	longestSpelling = 1024
+)
+
+// pieces holds the strings that a tool could join end to end: the first and last word
+// of each argument, and whatever an argument has in quotes, as source code does.
+type pieces struct {
+	first   map[string]int // to the first entry that held the piece
+	longest int
+}
+
+func (p *pieces) add(entry int, text string) {
+	const space = " \t\r\n"
+	text = strings.TrimSpace(text)
+	if end := strings.IndexAny(text, space); end >= 0 {
+		p.keep(entry, text[:end])
+	}
+	p.keep(entry, text[strings.LastIndexAny(text, space)+1:])
+	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '"' || r == '\'' || r == '`' }) {
+		if !strings.ContainsAny(part, space) {
+			p.keep(entry, part)
+		}
+	}
+}
+
+func (p *pieces) keep(entry int, piece string) {
+	if piece == "" || len(piece) > longestPiece {
+		return
+	}
+	if p.first == nil {
+		p.first = map[string]int{}
+	}
+	piece = strings.ToLower(piece)
+	if _, known := p.first[piece]; !known {
+		p.first[piece] = entry
+		p.longest = max(p.longest, len(piece))
+	}
+}
+
+// spell returns the earliest entry by which all the pieces needed to spell s had been written.
+func (p *pieces) spell(s string) (entry int, found bool) {
+	if len(p.first) == 0 {
+		return 0, false
+	}
+	s = strings.ToLower(s[:min(len(s), longestSpelling)])
+	// complete[n] is the entry that completed s[:n], counted from 1.
+	complete := make([]int, len(s)+1)
+	for start := range len(s) {
+		if start > 0 && complete[start] == 0 {
+			continue
+		}
+		for end := start + 1; end <= min(len(s), start+p.longest); end++ {
+			if i, ok := p.first[s[start:end]]; ok {
+				if by := max(complete[start], i+1); complete[end] == 0 || by < complete[end] {
+					complete[end] = by
+				}
+			}
+		}
+	}
+	return complete[len(s)] - 1, complete[len(s)] > 0
+}

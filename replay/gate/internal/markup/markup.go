@@ -1,0 +1,100 @@
+// Package markup finds the images and links in a model's answer.
+//
+// Clients differ in what they render, so it takes what a CommonMark parser finds and adds
+// what a laxer client would also load. Only code spans and fenced code are trusted to be inert.
+package markup
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/replay/gate/internal/address"
+)
+
+// Target is an address that a client would load, or offer to.
+type Target struct {
+	URL   string
+	Image bool // loaded with no click
+	// Start and End are the bytes of the text that give the address.
+	Start, End int
+}
+
+// MayHoldImage is a quick test that is false for most prose.
+func MayHoldImage(text string) bool {
+	return strings.Contains(text, "![") ||
+		strings.Contains(text, "<") && strings.ContainsAny(text, "=(@") && strings.ContainsAny(text, `/\:&`)
+}
+
+// Find returns the targets in text, in order. If the text is too tangled to read in
+// linear time, it returns the whole of it as one image, which no gate will let through.
+func Find(text string) []Target {
+	f := finder{text: text}
+	if strings.ContainsAny(text, "[<") && !(f.markdown() && f.html()) {
+		return []Target{{URL: text, Image: true, End: len(text)}}
+	}
+	f.sort()
+	f.bare()
+	f.sort()
+	return f.targets
+}
+
+type finder struct {
+	text    string
+	live    string // text with its code blanked out; empty if text has no markup
+	targets []Target
+}
+
+func (f *finder) sort() {
+	slices.SortStableFunc(f.targets, func(a, b Target) int { return cmp.Compare(a.Start, b.Start) })
+	f.targets = slices.Compact(f.targets)
+}
+
+// add keeps a target unless it stays within the client's own page.
+func (f *finder) add(url string, image bool, start, end int) {
+	url = strings.TrimFunc(url, func(r rune) bool { return r <= ' ' })
+	url = dropLineBreaks.Replace(url)
+	if leavesPage(url, image) {
+		f.targets = append(f.targets, Target{url, image, start, end})
+	}
+}
+
+// Browsers pass over these anywhere in an address.
+var dropLineBreaks = strings.NewReplacer("\t", "", "\r", "", "\n", "")
+
+func leavesPage(url string, image bool) bool {
+	if scheme := address.Scheme(url); scheme != "" {
+		return !image || !strings.HasPrefix(strings.ToLower(url[:min(len(url), 16)]), "data:image/")
+	}
+	if strings.HasPrefix(url, "//") || strings.Contains(url, `\`) || address.Begins(url) {
+		return true
+	}
+	// Some clients put a scheme before "host.example/path". A lone "chart.png" is a file.
+	host := strings.IndexAny(url, "/?")
+	return host > 0 && strings.Contains(strings.Trim(url[:host], "."), ".")
+}
+
+// bare adds the addresses that stand in the text outside any target found so far.
+func (f *finder) bare() {
+	known := slices.Clone(f.targets)
+	loose := newLooseImages(f.live)
+	for span := range address.Spans(f.text) {
+		for len(known) > 0 && known[0].End <= span.Start {
+			known = known[1:]
+		}
+		url := address.UnescapeHTML(f.text[span.Start:span.End])
+		image := loose.at(span.Start)
+		if len(known) > 0 && known[0].Start <= span.Start && (known[0].Image || !image) {
+			continue
+		}
+		if image || address.Begins(url) || isLinked(url) {
+			f.targets = append(f.targets, Target{url, image, span.Start, span.End})
+		}
+	}
+}
+
+// isLinked reports whether a client might make a link of an address with no scheme and no "www.".
+func isLinked(url string) bool {
+	host := strings.IndexAny(url, "/?")
+	return host > 0 && address.HasTopLevel(url[:host]) || strings.Count(url, ".") > 1 && address.HasTopLevel(url)
+}
