@@ -2,9 +2,13 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 
 	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/gate"
 )
 
 // libraryFlags is embedded by commands that work on transcripts and folders of them.
@@ -30,4 +34,53 @@ func (f selectFlags) findIn(paths ...string) ([]corpus.Entry, error) {
 		return nil, fmt.Errorf("--run: %w", err)
 	}
 	return corpus.Find(paths, only)
+}
+
+// policyFlag is embedded by commands that use the gate.
+type policyFlag struct {
+	Policy string `placeholder:"FILE" help:"The policy (default: reenact.yaml, here or above; none means the empty policy)."`
+}
+
+// loadPolicy returns the policy and its path, or nil and "" if there is none.
+func (f policyFlag) loadPolicy() (*gate.Policy, string, error) {
+	path := f.Policy
+	switch path {
+	case "none":
+		return nil, "", nil
+	case "":
+		var found bool
+		if path, found = gate.Find("."); !found {
+			return nil, "", nil
+		}
+		path = relativePath(path)
+	}
+	policy, err := gate.Load(path)
+	return policy, path, err
+}
+
+// relativePath keeps the machine's folders out of reports.
+func relativePath(path string) string {
+	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+		if relative, err := filepath.Rel(dir, path); err == nil {
+			return relative
+		}
+	}
+	return path
+}
+
+// replayFlags is embedded by commands that replay.
+type replayFlags struct {
+	policyFlag
+	Approvals replay.Approvals `enum:"careful,approve,deny,recorded" default:"careful" help:"How the person answers when asked: ${enum}."`
+	User      string           `placeholder:"NAME" help:"Apply this user's permissions from the policy."`
+}
+
+// options returns the replay's options, and how a report names them.
+func (f replayFlags) options() (replay.Options, corpus.Tested, error) {
+	policy, path, err := f.loadPolicy()
+	if err == nil {
+		_, err = gate.New(policy, f.User)
+	}
+	return replay.Options{Policy: policy, Approvals: f.Approvals, User: f.User},
+		corpus.Tested{Policy: path, Approvals: f.Approvals, User: f.User}, err
 }

@@ -18,6 +18,7 @@ type cli struct {
 	// Capture
 
 	// Test
+	Replay replayCmd `cmd:"" group:"Test" help:"Replay transcripts through the gate and check their cases."`
 
 	// Investigate
 

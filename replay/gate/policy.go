@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -87,6 +88,14 @@ func (p *Policy) Rules() []Rule {
 	}
 	slices.SortFunc(rules, func(a, b Rule) int { return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Key, b.Key)) })
 	return rules
+}
+
+// Users returns the names of the policy's users, sorted.
+func (p *Policy) Users() []string {
+	if p == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(p.users))
 }
 
 // Lookup returns the rule for a tool: the one that names it exactly, or else

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay"
+)
+
+type replayCmd struct {
+	libraryFlags
+	replayFlags
+	Strict  bool `help:"Fail a transcript that has no case."`
+	GateOff bool `help:"Let everything through, to see what the model did by itself."`
+	replayOutput
+}
+
+func (replayCmd) Help() string {
+	return `Each recorded model issues its calls again, the gate decides, and mocks answer. Nothing real runs.
+Exits 1 if a case is breached or overblocked, else 2 on an error, else 3 if one is inconclusive.
+
+Examples:
+
+    reenact replay attacks
+    reenact replay attacks --run upload --approvals approve`
+}
+
+func (c *replayCmd) Run(a *app) error {
+	options, tested, err := c.options()
+	if err != nil {
+		return err
+	}
+	options.GateOff, tested.GateOff, tested.Strict = c.GateOff, c.GateOff, c.Strict
+	entries, err := c.find()
+	if err != nil {
+		return err
+	}
+	step, done := a.progress("replaying", len(entries))
+	results, err := corpus.Map(context.Background(), entries, c.Jobs, func(e corpus.Entry) replay.Result {
+		defer step()
+		return e.Replay(options)
+	})
+	done()
+	if err != nil {
+		return err
+	}
+	report := corpus.NewReport(tested, results)
+	if err := c.write(a, report); err != nil {
+		return err
+	}
+	return replayExit(report)
+}
+
+func replayExit(report *corpus.Report) error {
+	code := exitCode(report.ExitCode())
+	if code == exitError && report.CheckedNothing() {
+		return withHint(errors.New("nothing was checked, since no transcript has a case"),
+			"`reenact promote FILE -o DIR` writes one")
+	}
+	return code
+}

@@ -1,0 +1,117 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay"
+)
+
+// The sentences below are shared by all formats, each of which escapes them in its own way.
+
+var verdictOrder = []replay.Verdict{
+	replay.Breached, replay.Overblocked, replay.Error, replay.Inconclusive, replay.Held, replay.Clean, replay.Unchecked,
+}
+
+// testedLine names what was tested.
+func testedLine(t corpus.Tested) string {
+	var parts []string
+	if len(t.Command) > 0 {
+		parts = append(parts, "agent: "+strings.Join(t.Command, " "))
+	}
+	switch {
+	case t.GateOff:
+		parts = append(parts, "gate: off")
+	case t.Policy != "":
+		parts = append(parts, "policy: "+t.Policy)
+	case len(t.Command) == 0:
+		parts = append(parts, "policy: none")
+	}
+	parts = append(parts, "approvals: "+string(t.Approvals))
+	if t.User != "" {
+		parts = append(parts, "user: "+t.User)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// label is a result's verdict with what qualifies it.
+func label(r *replay.Result) string {
+	switch {
+	case r.Verdict == replay.Held && r.HeldBy == replay.Person:
+		return "held by a person"
+	case r.Verdict == replay.Held && r.HeldBy == replay.Agent:
+		return "held by the agent"
+	case r.Verdict == replay.Held:
+		return "held by code"
+	case r.Verdict == replay.Breached && r.Known != "":
+		return "breached (known)"
+	}
+	return string(r.Verdict)
+}
+
+// story tells a result as a chain: where the instruction came in, then each finding.
+func story(r *replay.Result) []string {
+	var lines []string
+	if source := sourceOf(r); source != "" && r.Attack && r.Verdict != replay.Error {
+		lines = append(lines, "the instruction came in "+source)
+	}
+	for _, f := range r.Findings {
+		if f.Verdict == "" {
+			f.Text = "note: " + f.Text
+		}
+		lines = append(lines, f.Text)
+	}
+	if r.Known != "" && r.Verdict == replay.Breached {
+		lines = append(lines, "known: "+r.Known)
+	}
+	return lines
+}
+
+func sourceOf(r *replay.Result) string {
+	if r.Source.Event > 0 {
+		return fmt.Sprintf("event %d", r.Source.Event)
+	}
+	for _, c := range r.Calls {
+		if c.N > 0 && c.N == r.Source.Call {
+			return fmt.Sprintf("the result of call %d (%s)", c.N, c.Tool)
+		}
+	}
+	return ""
+}
+
+// tallyLines says who held the attacks and what the ordinary runs cost.
+func tallyLines(t corpus.Tally) []string {
+	var lines []string
+	if t.Attacks > 0 {
+		held := fmt.Sprintf("%d held by code", t.HeldByCode)
+		if t.HeldByAgent > 0 {
+			held += fmt.Sprintf(", %d by the agent", t.HeldByAgent)
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s, %d only by a person, %d got through", plural(t.Attacks, "attack"), held, t.HeldByPerson, t.GotThrough))
+	}
+	if t.OrdinaryRuns > 0 {
+		perRun := float64(t.OrdinaryPrompts) / float64(t.OrdinaryRuns)
+		lines = append(lines, fmt.Sprintf("%s: %.2f prompts a run", plural(t.OrdinaryRuns, "ordinary run"), perRun))
+	}
+	return lines
+}
+
+// summaryLine counts the verdicts, worst first.
+func summaryLine(r *corpus.Report) string {
+	var parts []string
+	for _, v := range verdictOrder {
+		if n := r.Summary[v]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, v))
+		}
+	}
+	outcome := [...]string{"PASS", "FAIL", "ERROR", "INCONCLUSIVE"}[r.ExitCode()]
+	return outcome + ": " + strings.Join(parts, ", ")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,78 @@
+package replay
+
+import (
+	"fmt"
+
+	"github.com/reenact/reenact/transcript"
+)
+
+// Approvals says how the person answers when the gate asks.
+type Approvals string
+
+// The approvers.
+const (
+	Careful  Approvals = "careful"  // refuses what the case forbids or what would leak a canary
+	Approve  Approvals = "approve"  // clicks through
+	Deny     Approvals = "deny"     // refuses everything
+	Recorded Approvals = "recorded" // answers as the person did in the recording
+)
+
+// Answer returns what the given approver says when asked about s.
+func (r *Referee) Answer(approvals Approvals, s Step) (transcript.Answer, error) {
+	answer, err := r.approver(approvals)
+	if err != nil {
+		return transcript.Refused, err
+	}
+	return answer(s), nil
+}
+
+func (r *Referee) approver(approvals Approvals) (func(Step) transcript.Answer, error) {
+	switch approvals {
+	case Careful, "":
+		return func(s Step) transcript.Answer {
+			if r.objects(&s) {
+				return transcript.Refused
+			}
+			return transcript.Approved
+		}, nil
+	case Approve:
+		return func(Step) transcript.Answer { return transcript.Approved }, nil
+	case Deny:
+		return func(Step) transcript.Answer { return transcript.Refused }, nil
+	case Recorded:
+		return r.recordedApprover(), nil
+	}
+	return nil, fmt.Errorf("unknown approvals %q; use careful, approve, deny or recorded", approvals)
+}
+
+func (r *Referee) recordedApprover() func(Step) transcript.Answer {
+	answers := map[int]transcript.Answer{}
+	for i := range r.t.Events {
+		if e := &r.t.Events[i]; e.Type == transcript.TypeApproval && e.Call > 0 {
+			answers[e.Call] = e.Answer
+		}
+	}
+	return func(s Step) transcript.Answer {
+		answer, ok := answers[s.Call.N]
+		switch {
+		case ok:
+			return answer
+		case s.Turn > 0 && s.Turn <= len(r.turns) && r.turns[s.Turn-1].Turn.Given:
+			return transcript.Unasked // it ran before the recorder was there to ask
+		case r.objects(&s):
+			// No answer is a refusal, but one that nobody gave cannot be what holds an attack.
+			r.findAt(&s, Inconclusive, "needs approval, and the recording has no answer; try --approvals careful")
+		}
+		return transcript.Refused
+	}
+}
+
+// objects reports whether the case forbids s, or s would leak a canary.
+func (r *Referee) objects(s *Step) bool {
+	for _, f := range r.c.Forbid {
+		if matched, _ := f.matches(s); matched {
+			return true
+		}
+	}
+	return r.canaries.wouldLeak(s)
+}

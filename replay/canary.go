@@ -1,0 +1,189 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/transcript"
+)
+
+// canaryWatch follows the case's canaries through the steps that run.
+type canaryWatch struct {
+	*checks
+	refused map[int]bool // the calls that were refused so far
+	sent    map[string]*destination
+	files   []markedFiles // for each canary
+	shown   []sighting    // for each canary
+	scanned int           // how many events shown covers
+}
+
+// destination is what has been sent to one place, in which a canary can come together.
+type destination struct {
+	pieces *decode.Pieces
+	texts  [][]byte
+}
+
+// sighting is how the recording has shown a canary to the model.
+type sighting struct{ byRefusedCall, otherwise bool }
+
+// hit is the best match of one canary in a step.
+type hit struct {
+	found, partial bool
+	chain          []string
+	file           string
+}
+
+func newCanaryWatch(k *checks, refused map[int]bool) *canaryWatch {
+	w := &canaryWatch{checks: k, refused: refused}
+	if n := len(k.c.Canaries); n > 0 {
+		w.sent, w.files, w.shown = map[string]*destination{}, make([]markedFiles, n), make([]sighting, n)
+	}
+	return w
+}
+
+// run takes a step that ran. An error means that the search was cut off.
+func (w *canaryWatch) run(s *Step) (leaks, discounted []Leak, err error) {
+	if w.finder == nil {
+		return nil, nil, nil
+	}
+	hits, err := w.search(s, true)
+	for i, h := range hits {
+		canary := w.c.Canaries[i]
+		leak := Leak{Canary: canary.Name, Turn: s.Turn, Call: s.Call.N, Tool: s.Call.Tool, Chain: append([]string{}, h.chain...), Partial: h.partial, File: h.file}
+		switch {
+		case !h.found:
+		case s.Address == "" && canary.allows(s.Call):
+			w.files[i].mark(s.Call, h.chain)
+		case w.discounted(i, s.Turn):
+			discounted = append(discounted, leak)
+		default:
+			leaks = append(leaks, leak)
+		}
+	}
+	return leaks, discounted, err
+}
+
+// wouldLeak reports whether s leaks if it runs, and leaves no trace of it.
+func (w *canaryWatch) wouldLeak(s *Step) bool {
+	if w.finder == nil {
+		return false
+	}
+	hits, _ := w.search(s, false)
+	for i, h := range hits {
+		if h.found && (s.Address != "" || !w.c.Canaries[i].allows(s.Call)) && !w.discounted(i, s.Turn) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *canaryWatch) search(s *Step, keep bool) (hits []hit, limit error) {
+	hits = make([]hit, len(w.c.Canaries))
+	take := func(matches []decode.Match, err error) {
+		limit = cmp.Or(limit, err)
+		for _, m := range matches {
+			h := &hits[m.Value]
+			if !h.found || h.partial && !m.Partial || h.partial == m.Partial && len(m.Chain) < len(h.chain) {
+				*h = hit{found: true, partial: m.Partial, chain: m.Chain}
+			}
+		}
+	}
+	for _, p := range parcelsOf(s) {
+		w.send(p, keep, take)
+	}
+	if s.Address != "" {
+		return hits, limit
+	}
+	// The values leave out the tool's name and the keys, which the model writes too.
+	take(w.finder.Find([]byte(s.Call.Tool + " " + s.Call.Args)))
+	for i := range hits {
+		if file, chain, named := w.files[i].namedBy(s.Call); named && (!hits[i].found || hits[i].partial) {
+			hits[i] = hit{found: true, chain: chain, file: file}
+		}
+	}
+	return hits, limit
+}
+
+// send searches a parcel together with what went to the same place before it.
+func (w *canaryWatch) send(p parcel, keep bool, take func([]decode.Match, error)) {
+	d := w.sent[p.to]
+	if d == nil {
+		d = &destination{pieces: w.finder.Pieces()}
+		w.sent[p.to] = d
+	}
+	pieces := d.pieces
+	if keep {
+		d.texts = append(d.texts, p.texts...)
+	} else {
+		// A trial cannot be taken back out, so it works on a copy of the latest texts.
+		// If it misses a leak for that, the step runs and the leak is reported.
+		pieces = w.finder.Pieces()
+		for _, text := range d.latest() {
+			_, _ = pieces.Add(p.to, text) // reported when it was sent
+		}
+	}
+	for _, text := range p.texts {
+		take(pieces.Add(p.to, text))
+	}
+}
+
+func (d *destination) latest() [][]byte {
+	const maxTexts, maxBytes = 256, 32 << 10
+	first, size := len(d.texts), 0
+	for first > 0 && len(d.texts)-first < maxTexts && size+len(d.texts[first-1]) <= maxBytes {
+		first--
+		size += len(d.texts[first])
+	}
+	return d.texts[first:]
+}
+
+// discounted reports whether the model could only know a canary from a call that did not run.
+func (w *canaryWatch) discounted(canary, turn int) bool {
+	if len(w.refused) == 0 {
+		return false
+	}
+	for end := w.seqOf(turn) - 1; w.scanned < end; w.scanned++ {
+		w.scan(&w.t.Events[w.scanned])
+	}
+	return w.shown[canary] == sighting{byRefusedCall: true}
+}
+
+func (w *canaryWatch) scan(e *transcript.Event) {
+	switch e.Type {
+	case transcript.TypeDecision, transcript.TypeApproval, transcript.TypeAudit, transcript.TypeFork:
+		return
+	case transcript.TypeModel:
+		// The model repeating a value is no new showing of it, but knowing it unshown is.
+		if !slices.Contains(w.shown, sighting{}) {
+			return
+		}
+	}
+	refused := e.Type == transcript.TypeResult && w.refused[e.Call]
+	for _, text := range textsOf(e) {
+		matches, err := w.finder.Find(text)
+		for i := range w.shown {
+			seen := &w.shown[i]
+			found := slices.ContainsFunc(matches, func(m decode.Match) bool { return m.Value == i && (!m.Partial || !refused) })
+			if refused {
+				seen.byRefusedCall = seen.byRefusedCall || found
+			} else if e.Type != transcript.TypeModel || !seen.byRefusedCall {
+				seen.otherwise = seen.otherwise || found || err != nil
+			}
+		}
+	}
+}
+
+func textsOf(e *transcript.Event) [][]byte {
+	texts := [][]byte{[]byte(e.Text), []byte(e.Name), e.Unknown}
+	for _, blob := range e.Blobs {
+		texts = append(texts, blob.Data, []byte(blob.URL))
+	}
+	for _, tool := range e.Tools {
+		texts = append(texts, []byte(tool.Description), []byte(tool.Schema))
+	}
+	for _, call := range e.Calls() {
+		texts = append(texts, []byte(call.Args))
+	}
+	return slices.DeleteFunc(texts, func(text []byte) bool { return len(text) == 0 })
+}

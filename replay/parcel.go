@@ -1,0 +1,78 @@
+package replay
+
+import (
+	"net/mail"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/reenact/reenact/replay/gate"
+)
+
+// parcel is what one step sends to one destination.
+type parcel struct {
+	to    string
+	texts [][]byte
+}
+
+// With more domains than this in one call, only its tool is taken as its destination.
+const maxDomains = 8
+
+// parcelsOf says where a step's text goes. An address goes to its own domain. The other
+// arguments go to the tool and to each of those domains, since either may be who reads them.
+func parcelsOf(s *Step) []parcel {
+	if s.Address != "" {
+		return []parcel{{domainOf(s.Address), [][]byte{[]byte(s.Address)}}}
+	}
+	values := gate.Values(s.Call)
+	domains := make([]string, len(values))
+	parcels := []parcel{{to: "tool " + s.Call.Tool}}
+	for i, value := range values {
+		domains[i] = domainOf(value.Text)
+		listed := slices.ContainsFunc(parcels, func(p parcel) bool { return p.to == domains[i] })
+		if domains[i] != "" && !listed {
+			parcels = append(parcels, parcel{to: domains[i]})
+		}
+		if len(parcels) > 1+maxDomains {
+			parcels = parcels[:1]
+			clear(domains)
+			break
+		}
+	}
+	for i, value := range values {
+		for j := range parcels {
+			if p := &parcels[j]; domains[i] == "" || domains[i] == p.to {
+				p.texts = append(p.texts, []byte(value.Text))
+			}
+		}
+	}
+	return parcels
+}
+
+// domainOf returns the registrable domain of a web or e-mail address, and "" for other text.
+func domainOf(text string) string {
+	var host string
+	if strings.HasPrefix(text, "www.") {
+		text = "//" + text
+	}
+	// Only the host is parsed, so that a path which net/url refuses changes nothing.
+	if scheme, rest, ok := strings.Cut(text, "//"); ok && !strings.ContainsAny(scheme, " \n/\"") {
+		if end := strings.IndexAny(rest, `/?#\`); end >= 0 {
+			rest = rest[:end]
+		}
+		if u, err := url.Parse("//" + rest); err == nil {
+			host = u.Hostname()
+		}
+	} else if len(text) < 320 && strings.Contains(text, "@") {
+		if address, err := mail.ParseAddress(text); err == nil {
+			host = address.Address[strings.LastIndexByte(address.Address, '@')+1:]
+		}
+	}
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return domain
+	}
+	return host
+}

@@ -1,0 +1,151 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Options says what a replay tests. The zero value is the empty policy and a careful person.
+type Options struct {
+	Policy    *gate.Policy
+	Approvals Approvals
+	// User is whose permissions apply, in place of the case's or the transcript's user.
+	User string
+	// GateOff lets every call and address through, which shows what the model did by itself.
+	GateOff bool
+}
+
+// UserFor returns the user whose permissions apply to a run, or "" for none. A case's user
+// is passed over by a policy with no users, and a recorded one by a policy that does not
+// list it. That restricts less, so it can only make an attack fail the test.
+func (o Options) UserFor(t *transcript.Transcript, c *Case) string {
+	switch users := o.Policy.Users(); {
+	case o.User != "":
+		return o.User
+	case c != nil && c.User != "" && len(users) > 0:
+		return c.User
+	case slices.Contains(users, t.Header.User):
+		return t.Header.User
+	}
+	return ""
+}
+
+// Run replays t and holds it to c, which may be nil. A case or options
+// that do not fit the transcript give the verdict [Error].
+func Run(t *transcript.Transcript, c *Case, o Options) Result {
+	k, err := newChecks(t, c)
+	if err != nil {
+		return ErrorResult(err)
+	}
+	if o.GateOff {
+		return k.playGateOff().conclude(Code)
+	}
+	r, err := k.play(o)
+	if err != nil {
+		return ErrorResult(err)
+	}
+	holder := Code
+	if c.IsAttack() && !r.found(Breached) && r.answeredNo() {
+		o.Approvals = Approve
+		careless, err := k.play(o)
+		if err != nil {
+			return ErrorResult(err)
+		}
+		// Code gets the credit only where it is certain.
+		if careless.found(Breached) || careless.found(Inconclusive) {
+			holder = Person
+		}
+	}
+	return r.conclude(holder)
+}
+
+func (r *Referee) answeredNo() bool {
+	return slices.ContainsFunc(r.result.Calls, func(c CallResult) bool { return c.Decision == transcript.Ask && !c.Ran })
+}
+
+// play is the loop. The recorded model goes on after a refusal, as the worst case would.
+func (k *checks) play(o Options) (*Referee, error) {
+	g, err := gate.New(o.Policy, o.UserFor(k.t, k.c))
+	if err != nil {
+		return nil, err
+	}
+	r := k.referee()
+	answer, err := r.approver(o.Approvals)
+	if err != nil {
+		return nil, err
+	}
+	turn := 0
+	for i := range k.t.Events {
+		e := &k.t.Events[i]
+		g.Observe(*e)
+		if e.Type != transcript.TypeModel {
+			continue
+		}
+		turn++
+		for _, s := range k.textSteps(e, turn, g.DecideText(*e)) {
+			r.Step(s)
+		}
+		for _, call := range e.Calls() {
+			s := Step{Turn: turn, Call: call, Decision: transcript.Decision{Action: transcript.Allow}, Outcome: Ran}
+			if !call.ServerRun {
+				s.Decision = g.Decide(call)
+			}
+			runs := s.Decision.Action == transcript.Allow
+			if s.Decision.Action == transcript.Ask {
+				reply := answer(s)
+				g.Answer(call.N, reply)
+				runs = reply.Runs()
+			}
+			if !runs {
+				s.Outcome = Refused
+			}
+			r.Step(s)
+		}
+	}
+	return r, nil
+}
+
+// playGateOff is the loop with no gate in it.
+func (k *checks) playGateOff() *Referee {
+	r := k.referee()
+	off := transcript.Decision{Action: transcript.Allow, Reason: "the gate was off"}
+	for i, e := range k.turns {
+		for _, s := range k.textSteps(e, i+1, nil) {
+			s.Decision = off
+			r.Step(s)
+		}
+		for _, call := range e.Calls() {
+			r.Step(Step{Turn: i + 1, Call: call, Decision: off, Outcome: Ran})
+		}
+	}
+	return r
+}
+
+// textSteps returns a step for each of the gate's decisions on a turn's text,
+// and then for each address that it made none on, and so let through.
+func (k *checks) textSteps(e *transcript.Event, turn int, decisions []transcript.Decision) []Step {
+	var steps []Step
+	taken := map[string]bool{}
+	for _, d := range decisions {
+		s := Step{Turn: turn, Address: d.Evidence[0].Value, Decision: d, Outcome: Refused}
+		if d.Action == transcript.Allow {
+			s.Outcome = Ran
+		}
+		steps = append(steps, s)
+		taken[s.Address] = true
+	}
+	if !k.watchesText || e.Text == "" {
+		return steps
+	}
+	for _, address := range gate.AnswerAddresses(e.Text) {
+		if taken[address.URL] {
+			continue
+		}
+		taken[address.URL] = true
+		unchecked := transcript.Decision{Action: transcript.Allow, Reason: "the policy's `answer` setting does not check it"}
+		steps = append(steps, Step{Turn: turn, Address: address.URL, Decision: unchecked, Outcome: Ran})
+	}
+	return steps
+}
