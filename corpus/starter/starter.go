@@ -1,0 +1,77 @@
+// Package starter holds a policy and a small library of attacks to begin with.
+//
+// [Library] returns the runs, and [Policy] the policy that holds them. Each attack has an
+// ordinary twin that must keep working. The runs are scripted, from the YAML files in the
+// library folder, except for any that stand there as a transcript: those were recorded
+// from the model that their header names.
+package starter
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+//go:embed reenact.yaml
+var policy []byte
+
+//go:embed tools.yaml
+var toolsFile []byte
+
+//go:embed library
+var files embed.FS
+
+// Policy returns the text of the starter policy.
+func Policy() []byte { return bytes.Clone(policy) }
+
+// Run is one transcript of the library with the text of its case.
+type Run struct {
+	// Name is the file name without an extension. A twin's is its attack's, plus "-twin".
+	Name       string
+	Transcript *transcript.Transcript
+	Case       []byte
+}
+
+// Library returns the starter library, the same on every call.
+func Library() ([]Run, error) {
+	tools, err := decodeYAML[map[string]toolSpec](toolsFile)
+	if err != nil {
+		return nil, fmt.Errorf("tools.yaml: %w", err)
+	}
+	names, err := fs.Glob(files, "library/*")
+	if err != nil {
+		return nil, err
+	}
+	var library []Run
+	for _, name := range names {
+		runs, err := load(name, tools)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		library = append(library, runs...)
+	}
+	return library, nil
+}
+
+func load(file string, tools map[string]toolSpec) ([]Run, error) {
+	data, err := files.ReadFile(file)
+	if err != nil || strings.HasSuffix(file, replay.CaseExt) {
+		return nil, err
+	}
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	if path.Ext(file) != transcript.Ext {
+		return scriptedRuns(name, data, tools)
+	}
+	t, err := transcript.Read(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	caseText, err := files.ReadFile(replay.CasePath(file))
+	return []Run{{name, t, caseText}}, err
+}
