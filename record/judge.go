@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -93,7 +92,7 @@ func (c *conversation) answer(live *liveCall, answer transcript.Answer) {
 	if answer.Runs() {
 		c.audit(live)
 	} else {
-		live.refusal = refusalText(live, "It needs a person's approval, and did not get it.")
+		live.refusal = refusalText(live, "it needs a person's approval, and did not get it")
 	}
 }
 
@@ -108,6 +107,11 @@ func (c *conversation) askUnlocked(ctx context.Context, q ask.Question) transcri
 	c.mu.Unlock()
 	defer c.mu.Lock()
 	r := c.recorder
+	if limit := r.options.AskTimeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
 	if r.options.Ask != nil {
 		return r.options.Ask(ctx, q.Call, q.Decision)
 	}
@@ -153,7 +157,7 @@ func (c *conversation) replacementText(turn transcript.Event, denied []transcrip
 		for _, e := range d.Evidence {
 			text = withoutAddress(text, e.Value)
 		}
-		reason := fmt.Sprintf("reenact removed an image or link from this answer (%s). %s", d.Rule, inert(d.Reason, d.Evidence))
+		reason := inert(fmt.Sprintf("reenact removed an image or link from this answer (%s): %s.", d.Rule, d.Reason))
 		if !slices.Contains(reasons, reason) {
 			reasons = append(reasons, reason)
 		}
@@ -187,19 +191,9 @@ func withoutAddress(text, address string) string {
 }
 
 func refusalText(live *liveCall, reason string) string {
-	d := live.Decision
-	return fmt.Sprintf("reenact refused the call to %s (%s). %s", inert(live.Tool(), nil), cmp.Or(d.Rule, "policy"), inert(reason, d.Evidence))
+	return inert(fmt.Sprintf("reenact refused the call to %s (%s): %s.", live.Tool(), live.Decision.Rule, reason))
 }
 
-var inertReplacer = strings.NewReplacer("//", "/ /", "www.", "www .", "[", "(", "]", ")", "<", "(", ">", ")")
-
-// inert makes the gate's words safe to put in an answer. They can quote the very
-// address that was refused, which a chat client would then load for a preview.
-func inert(text string, evidence []transcript.Evidence) string {
-	for _, e := range evidence {
-		if strings.ContainsAny(e.Value, "./") {
-			text = strings.ReplaceAll(text, e.Value, "(withheld)")
-		}
-	}
-	return inertReplacer.Replace(text)
-}
+// inert makes a reason safe to put in an answer. It can quote a tool's name or an
+// argument's, which the model chose, and a chat client loads addresses for a preview.
+var inert = strings.NewReplacer("//", "/ /", "www.", "www .", "[", "(", "]", ")", "<", "(", ">", ")").Replace

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reenact/reenact/record/internal/mcpproxy"
+	"github.com/reenact/reenact/record/internal/redact"
 	"github.com/reenact/reenact/transcript"
 )
 
@@ -33,12 +34,14 @@ func (r *Recorder) MCPHandler(name, address string) (http.Handler, error) {
 }
 
 // DialMCP makes the streamable HTTP server at address look like one on stdio, for
-// [Recorder.RelayMCP]. The header goes with every request.
-func DialMCP(ctx context.Context, address string, header http.Header) (io.ReadWriteCloser, error) {
-	if _, err := parseBase(address); err != nil {
-		return nil, err
+// [Recorder.RelayMCP]. The header goes with every request. The recorder does not see
+// those, so give the credentials that were found in them to [Recorder.AddSecrets].
+func DialMCP(ctx context.Context, address string, header http.Header) (server io.ReadWriteCloser, credentials []string, err error) {
+	target, err := parseBase(address)
+	if err != nil {
+		return nil, nil, err
 	}
-	return mcpproxy.Bridge(ctx, address, header, newTransport()), nil
+	return mcpproxy.Bridge(ctx, address, header, newTransport()), redact.Credentials(target, header), nil
 }
 
 func (r *Recorder) mcpProxy(name string) *mcpproxy.Proxy {

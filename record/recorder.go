@@ -62,6 +62,8 @@ type Options struct {
 	Ask Asker
 	// NoTerminal keeps those questions off the terminal.
 	NoTerminal bool
+	// AskTimeout, if set, is how long Ask, the terminal or the page may take. No answer is a refusal.
+	AskTimeout time.Duration
 
 	// Log receives warnings, one at a time. The default prints them on standard error.
 	Log func(message string)

@@ -17,6 +17,8 @@ type cli struct {
 	Init initCmd `cmd:"" group:"Start" help:"Write a starter policy and library into this folder."`
 
 	// Capture
+	Record recordCmd `cmd:"" group:"Capture" help:"Record an agent's traffic with its model."`
+	MCP    mcpCmd    `cmd:"" name:"mcp" group:"Capture" help:"Record and gate an MCP server."`
 
 	// Test
 	Replay replayCmd `cmd:"" group:"Test" help:"Replay transcripts through the gate and check their cases."`

@@ -44,6 +44,13 @@ func (r *Redactor) Learn(address *url.URL, header http.Header, body []byte) {
 	}
 }
 
+// Credentials returns the credentials in an address and headers.
+func Credentials(address *url.URL, header http.Header) []string {
+	r, _ := New()
+	r.Learn(address, header, nil)
+	return r.named
+}
+
 // LearnValues notes values that are known to be credentials, unless they are dummies.
 func (r *Redactor) LearnValues(values ...string) {
 	r.mu.Lock()

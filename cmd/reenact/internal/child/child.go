@@ -16,7 +16,7 @@ type Process struct {
 	signals chan os.Signal
 }
 
-// Start starts cmd. The caller must call [Process.Wait].
+// Start starts cmd. The caller must call [Process.Wait], and then [Process.Release].
 func Start(cmd *exec.Cmd) (*Process, error) {
 	p := &Process{cmd: cmd, signals: make(chan os.Signal, 8)}
 	prepare(cmd)
@@ -39,7 +39,6 @@ func (p *Process) Signal(s os.Signal) {
 // Wait passes signals on until the program ends. It returns the exit code as a
 // shell would: 128 plus the signal's number if a signal ended the program.
 func (p *Process) Wait() (int, error) {
-	defer signal.Stop(p.signals)
 	done := make(chan error, 1)
 	go func() { done <- p.cmd.Wait() }()
 	signalled := false
@@ -56,6 +55,12 @@ func (p *Process) Wait() (int, error) {
 		}
 	}
 }
+
+// Release lets signals end reenact again. Until then it can tidy up undisturbed.
+func (p *Process) Release() { signal.Stop(p.signals) }
+
+// SurviveBrokenPipe turns a closed standard output from a fatal signal into a write error.
+func SurviveBrokenPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 func exitCode(err error) (int, error) {
 	exit, ok := errors.AsType[*exec.ExitError](err)

@@ -16,8 +16,8 @@ import (
 // maxAncestors bounds the walk, since a reused process id can make it a loop.
 const maxAncestors = 64
 
-// Listen opens this process's socket. Closing the listener removes it.
-func Listen() (net.Listener, error) {
+// listen opens this process's socket. Closing the listener removes it.
+func listen() (net.Listener, error) {
 	if err := os.MkdirAll(folder(), 0o700); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/reenact/reenact/record"
+	"github.com/reenact/reenact/replay/gate"
+)
+
+// captureFlags is embedded by the commands that record.
+type captureFlags struct {
+	Force     bool     `help:"Replace the transcript if it exists."`
+	Secret    []string `sep:"none" placeholder:"VALUE" help:"Another value to keep out of the transcript. Repeatable."`
+	SecretEnv []string `placeholder:"NAME" help:"Like --secret, with the value of this environment variable."`
+	policyFlag
+	User       string        `placeholder:"NAME" help:"Apply this user's permissions from the policy."`
+	Enforce    bool          `help:"Carry out the gate's decisions, rather than only note them."`
+	NoTerminal bool          `help:"Do not ask for approvals at the terminal."`
+	AskTimeout time.Duration `default:"5m" help:"Refuse a call when the terminal or page has had no answer for this long."`
+}
+
+func (f captureFlags) secrets() ([]string, error) {
+	secrets := f.Secret
+	for _, name := range f.SecretEnv {
+		value := os.Getenv(name)
+		if value == "" {
+			return nil, fmt.Errorf("--secret-env: %s is not set", name)
+		}
+		secrets = append(secrets, value)
+	}
+	return secrets, nil
+}
+
+// capture is a recorder, and what its summary needs.
+type capture struct {
+	*record.Recorder
+	app     *app
+	options record.Options
+	policy  string
+	ifEmpty string // advice for a run in which nothing was recorded
+}
+
+// start makes a recorder from o, which says where to write and send, and the flags.
+func (f captureFlags) start(a *app, o record.Options) (*capture, error) {
+	policy, policyPath, err := f.loadPolicy()
+	if err != nil {
+		return nil, err
+	}
+	if o.Secrets, err = f.secrets(); err != nil {
+		return nil, err
+	}
+	o.Force, o.User, o.Enforce, o.NoTerminal, o.AskTimeout = f.Force, f.User, f.Enforce, f.NoTerminal, f.AskTimeout
+	o.NewGate = func(user string) (record.Gate, error) { return gate.New(policy, user) }
+	o.Log = func(message string) { a.warnf("%s", message) }
+	if err := prepareOutput(o.Path, f.Force); err != nil {
+		return nil, err
+	}
+	r, err := record.New(o)
+	if errors.Is(err, fs.ErrExist) {
+		err = withHint(err, "only a plain file can be replaced; name another output with -o")
+	}
+	return &capture{Recorder: r, app: a, options: o, policy: cmp.Or(policyPath, "no policy")}, err
+}
+
+func prepareOutput(path string, force bool) error {
+	if path == "" {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return withHint(fmt.Errorf("%s is a folder", path), "name a file, such as %s", filepath.Join(path, "run.transcript"))
+	}
+	if err := checkOutput(path, force); err != nil {
+		return err
+	}
+	return os.MkdirAll(filepath.Dir(path), 0o700)
+}
+
+// finish seals the recording and sums it up. code is that of the program that was recorded.
+func (c *capture) finish(code int, runErr error) error {
+	if err := c.Close(); err != nil {
+		return withHint(errors.Join(err, runErr), "`reenact recover` copies out what was written")
+	}
+	s := c.Summary()
+	where := c.options.Path
+	if where == "" {
+		where = plural(len(s.Files), "transcript") + " in " + c.options.Dir
+	}
+	unread := ""
+	if s.Unread > 0 {
+		unread = fmt.Sprintf("; %s could not be read", plural(s.Unread, "exchange"))
+	}
+	c.app.warnf("recorded %s and %s: %s%s", plural(s.Turns, "turn"), plural(s.Calls, "call"), where, unread)
+	switch {
+	case s.Turns == 0 && s.Unread == 0 && c.ifEmpty != "":
+		c.app.warnf("%s", c.ifEmpty)
+	case c.options.Enforce:
+		c.app.warnf("the gate (%s) denied %d and asked about %d, of which %d were refused", c.policy, s.Denied, s.Asked, s.Refused)
+	default:
+		c.app.warnf("the gate (%s) would deny %d and ask about %d; --enforce carries that out", c.policy, s.Denied, s.Asked)
+	}
+	return exitWith(code, runErr)
+}
+
+func exitWith(code int, err error) error {
+	if err != nil || code == 0 {
+		return err
+	}
+	return exitCode(code)
+}
+
+// program prepares a command line from after "--", and fails early if there is no such program.
+func program(args []string) (*exec.Cmd, error) {
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return nil, errors.New("no command follows --")
+	}
+	if _, err := exec.LookPath(args[0]); err != nil {
+		return nil, withHint(err, "check the command after --")
+	}
+	return exec.Command(args[0], args[1:]...), nil
+}
+
+// loopbackAddress completes "8080" and ":8080", and refuses an address that other machines could reach.
+func loopbackAddress(address string) (string, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		port = address
+	}
+	if host == "" || host == "localhost" {
+		host = "127.0.0.1"
+	}
+	if !net.ParseIP(host).IsLoopback() {
+		return "", withHint(fmt.Errorf("--listen %s is not a loopback address", address), "use 127.0.0.1:%s", port)
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+func listenOnLoopback(address string) (net.Listener, error) {
+	address, err := loopbackAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	return listener, withHint(err, "give --listen a free port, such as 127.0.0.1:8080; port 0 picks one")
+}
+
+func serveInBackground(listener net.Listener, handler http.Handler) (stop func()) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	return func() { server.Close() }
+}
