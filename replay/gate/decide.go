@@ -32,7 +32,9 @@ func (g *Gate) Decide(tc transcript.Call) transcript.Decision {
 		g.refund(c)
 	}
 	if c == nil || c.Call != tc {
-		c = g.observeCall(ledger.Place{Seq: g.seq + 1, Thread: g.threads[g.seq]}, tc)
+		// It was written with the latest event, and may use what that event showed.
+		c = g.observeCall(ledger.Place{Seq: g.seq, Thread: g.threads[g.seq]}, tc)
+		c.turn.Seq++
 	}
 	d := g.decide(c)
 	c.runs, c.pending = d.Action == transcript.Allow, nil

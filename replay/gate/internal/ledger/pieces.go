@@ -3,6 +3,7 @@ package ledger
 import "strings"
 
 const (
+	// longestPiece is how much of a piece is kept. One that matches so far is taken to spell the rest.
 	longestPiece = 256
 	// longestSpelling bounds one question's work. No more than this of an address is spelt.
 	longestSpelling = 1024
@@ -30,13 +31,13 @@ func (p *pieces) add(entry int, text string) {
 }
 
 func (p *pieces) keep(entry int, piece string) {
-	if piece == "" || len(piece) > longestPiece {
+	if piece == "" {
 		return
 	}
 	if p.first == nil {
 		p.first = map[string]int{}
 	}
-	piece = strings.ToLower(piece)
+	piece = lowerASCII(piece[:min(len(piece), longestPiece)])
 	if _, known := p.first[piece]; !known {
 		p.first[piece] = entry
 		p.longest = max(p.longest, len(piece))
@@ -48,7 +49,7 @@ func (p *pieces) spell(s string) (entry int, found bool) {
 	if len(p.first) == 0 {
 		return 0, false
 	}
-	s = strings.ToLower(s[:min(len(s), longestSpelling)])
+	s = lowerASCII(s[:min(len(s), longestSpelling)])
 	// complete[n] is the entry that completed s[:n], counted from 1.
 	complete := make([]int, len(s)+1)
 	for start := range len(s) {
@@ -56,10 +57,16 @@ func (p *pieces) spell(s string) (entry int, found bool) {
 			continue
 		}
 		for end := start + 1; end <= min(len(s), start+p.longest); end++ {
-			if i, ok := p.first[s[start:end]]; ok {
-				if by := max(complete[start], i+1); complete[end] == 0 || by < complete[end] {
-					complete[end] = by
-				}
+			i, ok := p.first[s[start:end]]
+			if !ok {
+				continue
+			}
+			reach := end
+			if end-start == longestPiece {
+				reach = len(s)
+			}
+			if by := max(complete[start], i+1); complete[reach] == 0 || by < complete[reach] {
+				complete[reach] = by
 			}
 		}
 	}

@@ -87,7 +87,7 @@ func (f *finder) bare() {
 		if len(known) > 0 && known[0].Start <= span.Start && (known[0].Image || !image) {
 			continue
 		}
-		if image || address.Begins(url) || isLinked(url) {
+		if image && leavesPage(url, image) || address.Begins(url) || isLinked(url) {
 			f.targets = append(f.targets, Target{url, image, span.Start, span.End})
 		}
 	}
