@@ -45,7 +45,7 @@ type Ledger struct {
 	told          trail // all messages in the user's role
 	returned      trail // all outside text, whether or not it can vouch for anything
 
-	forks map[int]Place // for each forked thread, the last event that it took over
+	forks map[int]*fork // by thread
 	// firstThread is the thread of the first text, and split the Seq of the first text in any other.
 	firstThread, split int
 	started            bool
@@ -104,29 +104,39 @@ func (l *Ledger) Model(p Place, w Writing) {
 	l.written.add(entry{Place: p, at: at, Writing: w})
 }
 
+// fork is the start of a thread. Jumps make the way back through n forks take log n steps.
+type fork struct {
+	from         Place // the last event that the thread took over
+	parent, jump *fork
+	depth        int
+}
+
 // Fork notes that a thread continues the conversation that ends at from.
 func (l *Ledger) Fork(thread int, from Place) {
 	if l.forks == nil {
-		l.forks = map[int]Place{}
+		l.forks = map[int]*fork{}
 	}
-	if _, known := l.forks[thread]; !known {
-		l.forks[thread] = from
+	f := &fork{from: from, parent: l.forks[from.Thread]}
+	if p := f.parent; p != nil {
+		f.depth, f.jump = p.depth+1, p
+		if p.jump != nil && p.jump.jump != nil && p.depth-p.jump.depth == p.jump.depth-p.jump.jump.depth {
+			f.jump = p.jump.jump
+		}
 	}
+	l.forks[thread] = f
 }
 
 // inHistory reports whether the earlier place is part of the conversation that leads to the later.
 func (l *Ledger) inHistory(earlier, later Place) bool {
-	for earlier.Seq <= later.Seq {
-		if earlier.Thread == later.Thread {
-			return true
+	reaches := func(f *fork) bool { return f != nil && f.from.Seq >= earlier.Seq }
+	thread := later.Thread
+	for f := l.forks[thread]; reaches(f); f = f.parent {
+		for reaches(f.jump) {
+			f = f.jump
 		}
-		from, forked := l.forks[later.Thread]
-		if !forked || from.Seq >= later.Seq {
-			return false
-		}
-		later = from
+		thread = f.from.Thread
 	}
-	return false
+	return thread == earlier.Thread
 }
 
 // handedOver reports whether something in the user's message t was first met in another conversation.
