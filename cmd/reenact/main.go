@@ -19,6 +19,7 @@ type cli struct {
 	// Capture
 	Record recordCmd `cmd:"" group:"Capture" help:"Record an agent's traffic with its model."`
 	MCP    mcpCmd    `cmd:"" name:"mcp" group:"Capture" help:"Record and gate an MCP server."`
+	Import importCmd `cmd:"" group:"Capture" help:"Convert existing logs to transcripts."`
 
 	// Test
 	Replay replayCmd `cmd:"" group:"Test" help:"Replay transcripts through the gate and check their cases."`

@@ -1,0 +1,187 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reenact/reenact/record/internal/redact"
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+// builder puts a transcript together from a log that gives each message once.
+type builder struct {
+	transcript.Transcript
+	redactor *redact.Redactor
+	thread   int // that events are added to
+	threads  int // the highest in use
+
+	byID map[string][]*openCall
+	// latest holds the calls of each thread's last turn that made any.
+	latest map[int][]*openCall
+}
+
+type openCall struct {
+	transcript.Call
+	thread   int
+	answered bool
+}
+
+func (s source) newBuilder(format string) *builder {
+	redactor, _ := redact.New(s.secrets...) // Convert has checked them
+	b := &builder{redactor: redactor}
+	b.Header.Origin = "imported:" + format
+	return b
+}
+
+// add appends an event to the current thread.
+func (b *builder) add(e transcript.Event) transcript.Event {
+	e.Thread = b.thread
+	e = b.Append(e)
+	if len(e.Calls()) == 0 {
+		return e
+	}
+	if b.byID == nil {
+		b.byID, b.latest = map[string][]*openCall{}, map[int][]*openCall{}
+	}
+	calls := make([]*openCall, len(e.Calls()))
+	for i, c := range e.Calls() {
+		calls[i] = &openCall{Call: c, thread: b.thread}
+		if earlier := b.byID[c.ID]; len(earlier) > 0 && earlier[0].N < calls[0].N {
+			delete(b.byID, c.ID) // an id that is used again names the new call
+		}
+		if c.ID != "" {
+			b.byID[c.ID] = append(b.byID[c.ID], calls[i])
+		}
+	}
+	b.latest[b.thread] = calls
+	return e
+}
+
+// addText appends an event that is only text, if there is any.
+func (b *builder) addText(t transcript.Type, name, text string) {
+	if text != "" {
+		b.add(transcript.Event{Type: t, Name: name, Text: text})
+	}
+}
+
+// addResult appends the result of the call with the given id, in that call's thread.
+// With no id, it answers the first call of the last turn that still waits.
+func (b *builder) addResult(e transcript.Event, id string) {
+	e.Type, e.Name, e.Call = transcript.TypeResult, id, 0
+	var c *openCall
+	if calls := b.byID[id]; len(calls) > 0 {
+		if c = calls[0]; len(calls) > 1 {
+			b.byID[id] = calls[1:]
+		}
+	} else {
+		calls = b.latest[b.thread]
+		for len(calls) > 0 && (calls[0].answered || calls[0].ServerRun) {
+			calls = calls[1:]
+			b.latest[b.thread] = calls
+		}
+		if len(calls) > 0 && (id == "" || calls[0].ID == "") {
+			c = calls[0]
+		}
+	}
+	if c != nil {
+		e.Name, e.Call, c.answered, b.thread = "", c.N, true, c.thread
+	}
+	b.add(e)
+}
+
+// addParsed appends the events that wire read from some messages.
+func (b *builder) addParsed(events []transcript.Event, where string) {
+	before := 0
+	if slices.ContainsFunc(events, func(e transcript.Event) bool { return e.Call > 0 }) {
+		before = b.CallCount()
+	}
+	for _, e := range events {
+		switch {
+		case e.Type == transcript.TypeResult && e.Call == 0:
+			b.addResult(e, e.Name)
+		case e.Type == transcript.TypeResult:
+			e.Call += before
+			b.add(e)
+		default:
+			b.add(e)
+		}
+		if e.Turn != nil && e.Turn.Error != "" {
+			b.unread(where, errors.New(e.Turn.Error), "")
+		}
+	}
+}
+
+// parse reads messages that are written as an API takes them, given as the JSON of a list's items.
+func parse(api wire.API, items string) ([]transcript.Event, error) {
+	r, err := wire.ParseRequest(wire.Endpoint{API: api}, []byte(`{"`+historyMember(api)+`":[`+items+`]}`))
+	if err != nil {
+		return nil, err
+	}
+	return r.Events, nil
+}
+
+// unread notes something that may have held a tool call, and keeps its text.
+func (b *builder) unread(where string, cause error, text string) {
+	e := transcript.Event{Type: transcript.TypeNote, Name: transcript.NoteUnread, Text: fmt.Sprintf("%s: %v", where, cause)}
+	if text != "" && len(text) < transcript.MaxEventSize/2 {
+		e.Blobs = []transcript.Blob{{MediaType: "text/plain", Data: []byte(text)}}
+	}
+	b.add(e)
+}
+
+// broken accounts for a record that is not JSON. A writer that was stopped leaves one at the end.
+func (b *builder) broken(r record) {
+	if r.last && errors.Is(r.err, errCut) {
+		b.CutShort = true
+		b.addText(transcript.TypeNote, "cut", r.place()+" is cut short")
+		return
+	}
+	b.unread(r.place(), r.err, r.text)
+}
+
+// newThread starts a thread, which continues from an event if seq is not 0.
+func (b *builder) newThread(seq int) {
+	if len(b.Events) == 0 {
+		return
+	}
+	b.threads++
+	b.thread = b.threads
+	if seq > 0 {
+		b.add(transcript.Event{Type: transcript.TypeFork, Refs: []int{seq}})
+	}
+}
+
+// finish returns the redacted transcript, or an error if nobody said anything in it.
+func (b *builder) finish() (*transcript.Transcript, error) {
+	spoken, cause := false, "there is no message of a user or a model in it"
+	for _, e := range slices.Backward(b.Events) {
+		switch {
+		case e.Type == transcript.TypeNote && e.Name == transcript.NoteUnread:
+			cause = e.Text
+		case e.Type == transcript.TypeModel && e.Turn.Model != "":
+			b.Header.Model = cmp.Or(b.Header.Model, e.Turn.Model)
+			fallthrough
+		case e.Type == transcript.TypeModel, e.Type == transcript.TypeUser:
+			spoken = true
+		}
+	}
+	if !spoken {
+		return nil, fmt.Errorf("%w: %s", errNoConversation, b.redactor.Text(cause))
+	}
+	return b.redacted()
+}
+
+func (b *builder) redacted() (*transcript.Transcript, error) {
+	t := b.Transcript
+	for i, e := range t.Events {
+		if len(e.Text) > transcript.MaxEventSize {
+			return nil, fmt.Errorf("event %d is over the limit of %d MiB for an event", e.Seq, transcript.MaxEventSize>>20)
+		}
+		t.Events[i] = b.redactor.Event(e)
+	}
+	t.Header = b.redactor.Header(t.Header)
+	return &t, nil
+}

@@ -1,0 +1,229 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+func isClaudeCode(m object) bool {
+	return m.has("type") && (m.has("parentUuid", "leafUuid", "isSnapshotUpdate") || m.has("sessionId", "session_id", "uuid") && m["message"].IsObject())
+}
+
+// claudeSession reads a session of Claude Code, whose lines form a tree by their parent links.
+type claudeSession struct {
+	*builder
+	// replies holds the lines of each reply, which has a line for each block, until it is added.
+	replies map[string][]object
+	// after gives the last event at or before a line, by the line's uuid or its reply's id.
+	after map[string]int
+	// lanes gives the thread that the main agent, or a subagent, is in.
+	lanes     map[string]int
+	lastModel map[int]int // by thread
+}
+
+func (s source) claudeCode(records []record) (*transcript.Transcript, error) {
+	c := claudeSession{builder: s.newBuilder("claude-code"),
+		replies: map[string][]object{}, after: map[string]int{}, lanes: map[string]int{}, lastModel: map[int]int{}}
+	lines := make([]object, len(records))
+	seen := map[[2]string]bool{}
+	for i, r := range records {
+		line := members(r.value)
+		// A resumed session repeats lines.
+		key := [2]string{line["uuid"].Str, line["message"].Raw}
+		if key[0] != "" && key[1] != "" && seen[key] {
+			continue
+		}
+		seen[key], lines[i] = true, line
+		if id := replyID(line); id != "" {
+			c.replies[id] = append(c.replies[id], line)
+		}
+	}
+	for i, r := range records {
+		if r.err != nil {
+			c.broken(r)
+		} else if lines[i] != nil {
+			c.addLine(r, lines[i])
+		}
+	}
+	return c.finish()
+}
+
+func replyID(line object) string {
+	if line["type"].Str != "assistant" {
+		return ""
+	}
+	return line["message"].Get("id").Str
+}
+
+func (c *claudeSession) addLine(r record, line object) {
+	c.Header.ID = cmp.Or(c.Header.ID, line.first("sessionId", "session_id").Str)
+	before, last := len(c.Events), c.after[line["parentUuid"].Str]
+	var err error
+	switch id := replyID(line); line["type"].Str {
+	case "assistant":
+		if seq, added := c.after[id]; added {
+			last = seq
+		} else if err = c.addReply(r, line); id != "" {
+			c.after[id] = len(c.Events)
+		}
+	case "user":
+		err = c.addUser(r, line)
+	case "attachment":
+		c.addAttachment(line)
+	case "system":
+		if line["subtype"].Str == "compact_boundary" {
+			delete(c.lanes, lane(line))
+			last = 0
+		}
+	case "progress": // a subagent's calls, which its own file holds
+	default:
+		if strings.Contains(r.value.Raw, `"tool_use"`) {
+			err = errors.New("a line of an unknown type holds a tool call")
+		}
+	}
+	if err != nil {
+		c.unread(r.place(), err, r.value.Raw)
+	}
+	if len(c.Events) > before {
+		last, c.lanes[lane(line)] = len(c.Events), c.thread
+	}
+	if uuid := line["uuid"].Str; uuid != "" {
+		c.after[uuid] = last
+	}
+}
+
+// lane names the agent that a line belongs to. It is empty for the main one.
+func lane(line object) string {
+	if line["isSidechain"].Bool() {
+		return "agent " + line["agentId"].Str
+	}
+	return line["parent_tool_use_id"].Str
+}
+
+// enter moves to the thread of the line's parent. If the model has spoken there since, the line starts a fork.
+func (c *claudeSession) enter(line object, mayFork bool) {
+	parent := line["parentUuid"]
+	thread, running := c.lanes[lane(line)]
+	if seq := c.after[parent.Str]; seq > 0 {
+		if c.thread = c.Events[seq-1].Thread; mayFork && c.lastModel[c.thread] > seq {
+			c.newThread(seq)
+		}
+	} else if running && (parent.Str != "" || !parent.Exists()) {
+		c.thread = thread
+	} else {
+		c.newThread(0)
+	}
+}
+
+func (c *claudeSession) addReply(r record, first object) error {
+	lines := c.replies[replyID(first)]
+	if len(lines) == 0 {
+		lines = []object{first}
+	}
+	var blocks []string
+	var message object
+	for _, line := range lines {
+		message = members(line["message"])
+		for _, block := range message["content"].Array() {
+			if block.Type == gjson.String {
+				block.Raw = `{"type":"text","text":` + block.Raw + `}`
+			}
+			// A fallback block only says that another model took over.
+			if block.Get("type").Str != "fallback" {
+				blocks = append(blocks, block.Raw)
+			}
+		}
+	}
+	events, err := parse(wire.Anthropic, `{"role":"assistant","content":[`+strings.Join(blocks, ",")+`]}`)
+	c.enter(first, true)
+	if err != nil || len(events) == 0 || events[0].Turn == nil {
+		return err
+	}
+	turn := events[0].Turn
+	if message["model"].Str == "<synthetic>" && len(turn.Calls) == 0 && turn.Error == "" {
+		c.addText(transcript.TypeNote, "client", events[0].Text) // the client's own words, such as an API error
+		return nil
+	}
+	usage := members(message["usage"])
+	turn.ID, turn.Model, turn.Stop = message["id"].Str, message["model"].Str, message["stop_reason"].Str
+	turn.InputTokens, turn.OutputTokens = int(usage["input_tokens"].Int()), int(usage["output_tokens"].Int())
+	c.lastModel[c.thread] = len(c.Events) + 1
+	c.addParsed(events, r.place())
+	return nil
+}
+
+func (c *claudeSession) addUser(r record, line object) error {
+	content := line["message"].Get("content")
+	if !content.Exists() {
+		return errors.New("the line has no message")
+	}
+	events, err := parse(wire.Anthropic, `{"role":"user","content":`+content.Raw+`}`)
+	c.enter(line, !slices.ContainsFunc(events, func(e transcript.Event) bool { return e.Type == transcript.TypeResult }))
+	for i := range events {
+		if e := &events[i]; e.Type == transcript.TypeUser {
+			attribute(e, line, line["origin"])
+		}
+	}
+	c.addParsed(events, r.place())
+	return err
+}
+
+// attribute takes the user's name off a message that the user did not type as a prompt.
+func attribute(e *transcript.Event, line object, origin gjson.Result) {
+	from := origin.Get("kind").Str
+	switch {
+	case line["isMeta"].Bool():
+		e.Type, e.Author, e.Name = transcript.TypeDocument, transcript.ByOutside, "meta"
+	case line["isCompactSummary"].Bool(), lane(line) != "":
+		e.Author = transcript.ByModel
+	case strings.HasPrefix(e.Text, "<bash-input>"):
+		e.Type, e.Author, e.Name = transcript.TypeDocument, transcript.ByOutside, "bash-input"
+	case !slices.Contains([]string{"", "human", "user", "cli", "sdk"}, from):
+		e.Type, e.Author, e.Name = transcript.TypeDocument, transcript.ByOutside, from
+	}
+}
+
+// attachmentTexts are the members of an attachment that the model is shown.
+var attachmentTexts = []string{"content", "text", "snippet", "prompt", "skills", "files", "addedBlocks", "blockingError"}
+
+// addAttachment adds what the client put before the model on its own: files, hooks' output, queued prompts.
+func (c *claudeSession) addAttachment(line object) {
+	attachment := members(line["attachment"])
+	var texts []string
+	for _, name := range attachmentTexts {
+		texts = appendStrings(texts, attachment[name])
+	}
+	if len(texts) == 0 {
+		return
+	}
+	e := transcript.Event{Type: transcript.TypeDocument, Text: strings.Join(texts, "\n"),
+		Name: cmp.Or(attachment.first("filename", "path").Str, attachment["type"].Str)}
+	if attachment["type"].Str == "queued_command" && cmp.Or(attachment["commandMode"].Str, "prompt") == "prompt" && !attachment["isMeta"].Bool() {
+		e.Type, e.Name = transcript.TypeUser, ""
+		attribute(&e, line, attachment["origin"])
+	}
+	c.enter(line, false)
+	c.add(e)
+}
+
+// appendStrings appends every string in v, other than type names and encoded files.
+func appendStrings(texts []string, v gjson.Result) []string {
+	if v.Str != "" {
+		return append(texts, v.Str)
+	}
+	if v.Type == gjson.JSON {
+		for key, member := range v.ForEach {
+			if key.Str != "type" && key.Str != "source" && key.Str != "base64" {
+				texts = appendStrings(texts, member)
+			}
+		}
+	}
+	return texts
+}

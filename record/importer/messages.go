@@ -1,0 +1,185 @@
+package importer
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+// historyMember names the member of a request that holds the conversation.
+func historyMember(api wire.API) string {
+	switch api {
+	case wire.OpenAIResponses:
+		return "input"
+	case wire.Gemini:
+		return "contents"
+	default:
+		return "messages"
+	}
+}
+
+func isRequest(m object) bool {
+	return m["messages"].IsArray() || m["contents"].Type == gjson.JSON || isMessage(m["input"].Get("0")) ||
+		m["input"].Type == gjson.String && m.has("model")
+}
+
+func isMessage(v gjson.Result) bool {
+	m := members(v)
+	return m["role"].Type == gjson.String || m["parts"].IsArray() || isResponsesItem(m["type"].Str)
+}
+
+func isResponsesItem(itemType string) bool {
+	return itemType == "reasoning" || itemType == "item_reference" ||
+		strings.HasSuffix(itemType, "_call") || strings.HasSuffix(itemType, "_call_output")
+}
+
+// requestAPI tells from its shape which API a request is for.
+func requestAPI(m object) wire.API {
+	switch {
+	case m.has("messages"):
+		api := messagesAPI(m["messages"])
+		if api == "" && (m.has("system", "anthropic_version") || m["tools"].Get("0.input_schema").Exists()) {
+			return wire.Anthropic
+		}
+		if api == "" {
+			return wire.OpenAIChat
+		}
+		return api
+	case m.has("contents"):
+		return wire.Gemini
+	}
+	return wire.OpenAIResponses
+}
+
+// messagesAPI returns the API whose messages these are, or "" if they are plain text that several take.
+func messagesAPI(list gjson.Result) (api wire.API) {
+	for _, v := range list.ForEach {
+		m := members(v)
+		switch {
+		case m["parts"].IsArray() && !m.has("content"):
+			return wire.Gemini
+		case isResponsesItem(m["type"].Str):
+			return wire.OpenAIResponses
+		case m.first("tool_calls", "function_call", "tool_call_id").Exists():
+			return wire.OpenAIChat
+		case !m["content"].IsArray():
+			continue
+		}
+		for _, part := range m["content"].ForEach {
+			switch t := part.Get("type").Str; {
+			case strings.HasSuffix(t, "tool_use") || strings.HasSuffix(t, "tool_result"):
+				return wire.Anthropic
+			case t == "input_text" || t == "output_text" || t == "input_image" || t == "input_file":
+				api = wire.OpenAIResponses
+			case part.Get("source").Exists() || part.Get("signature").Exists():
+				api = wire.Anthropic
+			}
+		}
+	}
+	return api
+}
+
+// parseRequest reads a request, or a bare list of messages, of whichever API it is for.
+func parseRequest(v gjson.Result) (wire.API, *wire.Request, error) {
+	if v.IsArray() {
+		v = gjson.Parse(`{"messages":` + v.Raw + `}`)
+	}
+	m := members(v)
+	api, body := requestAPI(m), v.Raw
+	if member := historyMember(api); !m.has(member) && m.has("messages") {
+		body = `{"` + member + `":` + m["messages"].Raw + "," + body[1:]
+	}
+	r, err := wire.ParseRequest(wire.Endpoint{API: api}, []byte(body))
+	return api, r, err
+}
+
+// request converts a conversation that is given as a request to a model, or as a list of messages.
+func (s source) request(v gjson.Result) (*transcript.Transcript, error) {
+	api, r, err := parseRequest(v)
+	if err != nil {
+		return nil, err
+	}
+	b := s.newBuilder(string(api))
+	b.addRequest(v, r)
+	return b.finish()
+}
+
+func (b *builder) addRequest(v gjson.Result, r *wire.Request) {
+	b.redactor.Learn(nil, nil, []byte(v.Raw))
+	b.redactor.LearnValues(r.Secrets...)
+	b.Header.Model = r.Model
+	if len(r.Tools) > 0 {
+		b.add(transcript.Event{Type: transcript.TypeTools, Tools: r.Tools})
+	}
+	if r.Previous != "" || r.Conversation != "" {
+		b.unread("the request", errors.New("it continues history that the provider holds, which is not in the log"), "")
+	}
+	b.addParsed(r.Events, "a message of the model")
+	b.checkForeignCalls(v)
+}
+
+// checkForeignCalls notes calls that are written as some framework writes them, which no API would read.
+func (b *builder) checkForeignCalls(request gjson.Result) {
+	messages := request
+	if !request.IsArray() {
+		messages = request.Get("messages")
+	}
+	if !messages.IsArray() {
+		return
+	}
+	for i, v := range messages.ForEach {
+		if member := foreignCall(v); member != "" {
+			b.unread(fmt.Sprintf("message %d", i.Int()+1), fmt.Errorf("it has %q, a form of tool call that is not known", member), v.Raw)
+		}
+	}
+}
+
+func foreignCall(message gjson.Result) string {
+	m := members(message)
+	paths := []string{"toolCalls.0", "toolInvocations.0", "functionCall", "additional_kwargs.tool_calls.0", "invalid_tool_calls.0",
+		"kwargs.tool_calls.0", "data.tool_calls.0", "content.#.toolUse|0", "parts.#.toolCallId|0", "parts.#.tool_name|0"}
+	if m["role"].Str != "assistant" {
+		paths = append(paths, "tool_calls.0", `content.#(type=="tool_use")`)
+	}
+	if len(m) == 2 && m.has("role") && m["content"].Type == gjson.String {
+		return ""
+	}
+	for _, path := range paths {
+		if message.Get(path).Type != gjson.Null {
+			return strings.NewReplacer(".0", "", "|0", "", ".#", "").Replace(path)
+		}
+	}
+	return ""
+}
+
+// messageLines converts a conversation that has one message on each line.
+func (s source) messageLines(records []record) (*transcript.Transcript, error) {
+	var items []string
+	var broken []record
+	for _, r := range records {
+		if r.err == nil && !isMessage(r.value) {
+			r.err, r.text = errors.New("it is not a message"), r.value.Raw
+		}
+		if r.err != nil {
+			broken = append(broken, r)
+		} else {
+			items = append(items, r.value.Raw)
+		}
+	}
+	list := gjson.Parse("[" + strings.Join(items, ",") + "]")
+	api, request, err := parseRequest(list)
+	if err != nil {
+		return nil, err
+	}
+	b := s.newBuilder(string(api))
+	b.addRequest(list, request)
+	for _, r := range broken {
+		b.broken(r)
+	}
+	return b.finish()
+}
