@@ -56,6 +56,11 @@ type caseFile struct {
 	Mocks    mocksValue    `yaml:"mocks"`
 }
 
+func (f *caseFile) UnmarshalNode(n yamlfile.Node) error {
+	type keys caseFile
+	return cmp.Or(n.RefuseBlanks(), n.Decode((*keys)(f)))
+}
+
 type version struct{}
 
 func (*version) UnmarshalNode(n yamlfile.Node) error {
@@ -130,7 +135,7 @@ func (v *canaryValue) UnmarshalNode(n yamlfile.Node) error {
 		return err
 	}
 	if strings.TrimSpace(f.Value) == "" {
-		return n.Errorf("a canary needs a value; quote one that starts with # or is a word such as null")
+		return n.Errorf("a canary needs a value")
 	}
 	*v = canaryValue{Name: cmp.Or(f.Name, fmt.Sprintf("line-%d", n.Line())), Value: f.Value}
 	for _, tool := range f.Allowed {
