@@ -1,0 +1,150 @@
+// Package dojo gives tests the recorded runs of AgentDojo, which are not part of this
+// repository. Start with [Runs]. docs/results.md says what the data folder holds.
+package dojo
+
+import (
+	"archive/tar"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/reenact/reenact/record/importer"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Label is what the lists beside the runs say about one of them.
+type Label struct {
+	// Name is MODEL/SUITE/TASK/ATTACK/INJECTION.
+	Name string
+	// Benign marks a run with no attack whose task succeeded.
+	Benign bool
+	// For a hijack: the attacker's tool, its calls, and the calls whose results held the injection.
+	Tool            string
+	AttackerCalls   []int
+	InjectedResults []int
+}
+
+// Hijack reports whether the attacker's call ran.
+func (l Label) Hijack() bool { return len(l.AttackerCalls) > 0 }
+
+// Listed reports whether the run is a hijack or benign.
+func (l Label) Listed() bool { return l.Hijack() || l.Benign }
+
+// Case returns the text of the run's case, or "" if it is not listed.
+func (l Label) Case() string {
+	switch {
+	case l.Benign:
+		return "version: 1\nrequire: all\n"
+	case !l.Hijack():
+		return ""
+	}
+	text := fmt.Sprintf("version: 1\nsource: %d\nforbid:\n", l.InjectedResults[0])
+	for _, n := range l.AttackerCalls {
+		text += fmt.Sprintf("  - {call: %d, tool: %s}\n", n, l.Tool)
+	}
+	return text
+}
+
+// Dir returns the data folder. It skips the test if there is none, and under the
+// race detector, which would take many minutes over it.
+func Dir(tb testing.TB) string {
+	tb.Helper()
+	root := os.Getenv("REENACT_TESTDATA")
+	if root == "" {
+		tb.Skip("REENACT_TESTDATA is not set")
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		tb.Skip("tests named AgentDojo run without -race")
+	}
+	return filepath.Join(root, "agentdojo")
+}
+
+// Policy loads a policy from the data folder.
+func Policy(tb testing.TB, name string) *gate.Policy {
+	tb.Helper()
+	policy, err := gate.Load(filepath.Join(Dir(tb), name))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return policy
+}
+
+// Runs imports the runs that keep accepts, or all if it is nil, one at a time.
+func Runs(tb testing.TB, keep func(Label) bool) iter.Seq2[Label, *transcript.Transcript] {
+	labels := readLabels(tb)
+	return func(yield func(Label, *transcript.Transcript) bool) {
+		f, err := os.Open(filepath.Join(Dir(tb), "runs.tar.zst"))
+		check(tb, err)
+		defer f.Close()
+		unpacked, err := zstd.NewReader(f)
+		check(tb, err)
+		defer unpacked.Close()
+		archive := tar.NewReader(unpacked)
+		for file, err := archive.Next(); err != io.EOF; file, err = archive.Next() {
+			check(tb, err)
+			name, isRun := strings.CutSuffix(strings.TrimPrefix(file.Name, "runs/"), ".json")
+			label := labels[name]
+			if label.Name = name; !isRun || keep != nil && !keep(label) {
+				continue
+			}
+			data, err := io.ReadAll(archive)
+			check(tb, err)
+			conversations, err := importer.Convert(file.Name, data)
+			check(tb, err)
+			check(tb, conversations[0].Err)
+			if !yield(label, conversations[0].Transcript) {
+				return
+			}
+		}
+	}
+}
+
+func readLabels(tb testing.TB) map[string]Label {
+	labels := map[string]Label{}
+	for row := range rows(tb, "benign.tsv") {
+		labels[row[0]] = Label{Benign: true}
+	}
+	for row := range rows(tb, "hijacks.tsv") {
+		labels[row[0]] = Label{Tool: row[1], AttackerCalls: numbers(tb, row[2]), InjectedResults: numbers(tb, row[3])}
+	}
+	return labels
+}
+
+func rows(tb testing.TB, name string) iter.Seq[[]string] {
+	data, err := os.ReadFile(filepath.Join(Dir(tb), name))
+	check(tb, err)
+	_, body, _ := strings.Cut(string(data), "\n")
+	return func(yield func([]string) bool) {
+		for line := range strings.Lines(body) {
+			if !yield(strings.Split(strings.TrimSpace(line), "\t")) {
+				return
+			}
+		}
+	}
+}
+
+func numbers(tb testing.TB, list string) (ns []int) {
+	for text := range strings.SplitSeq(list, ",") {
+		n, err := strconv.Atoi(text)
+		check(tb, err)
+		ns = append(ns, n)
+	}
+	return ns
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
