@@ -1,0 +1,192 @@
+// Package model plays a transcript's model turns to a client, in any API.
+//
+// The turns form a tree. A request is placed in it by the last reply that it
+// repeats or names, and gets the turn that came next. Only where a conversation
+// starts or branches does the wording of the user's messages matter.
+package model
+
+import (
+	"hash/maphash"
+	"slices"
+	"sync"
+
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+// Model is an [net/http.Handler]. Set its fields before the first request.
+type Model struct {
+	// Watch is told of each request for a turn, one at a time and before it is answered.
+	Watch func(Exchange)
+	// Quotable says whether a report may quote from a text. If it is nil, it may.
+	Quotable func(text string) bool
+
+	name         string
+	turns, roots []*turn
+	byCallID     map[string]*turn // nil for an id that several turns use
+	items        wire.Items
+
+	mu             sync.Mutex
+	requests       int
+	byResponseID   map[string]*turn
+	byConversation map[string]*turn
+	seed           maphash.Seed
+	seen           map[uint64]bool
+}
+
+// Exchange is what one request showed, and what it got.
+type Exchange struct {
+	// Turn is the number of the turn that was served, or 0 if none of the recording was.
+	Turn int
+	// Miss says why the request got an error.
+	Miss  string
+	Drift []string
+	// Echoed holds the turns that the agent was seen to have, served or not.
+	Echoed  []int
+	Results []Result
+	// Sent holds the messages, results and tool descriptions that no earlier request had.
+	Sent []transcript.Event
+}
+
+// Result is what the agent said that a recorded call returned.
+type Result struct {
+	Call int
+	Text string
+}
+
+// New returns the model of t.
+func New(t *transcript.Transcript) *Model {
+	m := &Model{
+		name: t.Header.Model, turns: plant(t), byCallID: map[string]*turn{},
+		byResponseID: map[string]*turn{}, byConversation: map[string]*turn{},
+		seed: maphash.MakeSeed(), seen: map[uint64]bool{},
+	}
+	for _, turn := range m.turns {
+		if turn.parent == nil {
+			m.roots = append(m.roots, turn)
+		}
+		m.byResponseID[turn.id()] = turn
+		for _, c := range turn.calls {
+			if _, taken := m.byCallID[c.ID]; taken || c.ID == "" {
+				m.byCallID[c.ID] = nil
+			}
+			m.byCallID[c.madeID] = turn
+		}
+	}
+	return m
+}
+
+// Empty reports whether the transcript has no turn that a model could be asked for.
+func (m *Model) Empty() bool { return len(m.turns) == 0 }
+
+// answer moves the conversation on. It returns nil and the reason for a miss.
+func (m *Model) answer(r *request) (*turn, string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests++
+	anchor := m.anchor(r)
+	t, miss := m.next(r, anchor)
+	if m.Watch != nil {
+		m.Watch(m.observe(r, anchor, t, miss))
+	}
+	if t == nil {
+		return nil, miss
+	}
+	if t.root.latest != t {
+		t.root.latest, t.root.repeats = t, 0
+	}
+	t.root.repeats++
+	t.served, t.servedAt = t.served+1, m.requests
+	m.byResponseID[t.id()] = t
+	if r.Conversation != "" {
+		m.byConversation[r.Conversation] = t
+	}
+	return t, ""
+}
+
+func (m *Model) observe(r *request, anchor, t *turn, miss string) Exchange {
+	x := Exchange{Miss: miss}
+	echoes := 0
+	for i := range r.Events {
+		e := &r.Events[i]
+		if e.Type == transcript.TypeModel {
+			echoes++
+			continue
+		}
+		fresh := m.isFresh(e, t != nil)
+		if fresh && t != nil {
+			x.Sent = append(x.Sent, *e)
+		}
+		if e.Type == transcript.TypeResult && (fresh || echoes == len(r.echoes) || r.answersAnchor(e, echoes, anchor)) {
+			m.attribute(&x, r, e, echoes, anchor)
+		}
+	}
+	if t == nil {
+		return x
+	}
+	for _, tool := range r.Tools {
+		if e := (transcript.Event{Type: transcript.TypeTools, Text: tool.Description + "\n" + tool.Schema}); m.isFresh(&e, true) {
+			x.Sent = append(x.Sent, e)
+		}
+	}
+	x.Turn, x.Drift = t.n, m.drift(r, t, anchor, x.Results)
+	return x
+}
+
+// answersAnchor covers clients that send each of a turn's calls as a message of its own.
+func (r *request) answersAnchor(e *transcript.Event, echoes int, anchor *turn) bool {
+	return anchor != nil && e.Call > 0 && echoes > 0 && len(r.echoes)-echoes < len(anchor.calls) &&
+		len(r.echoes[len(r.echoes)-1].load().calls) < len(anchor.calls) && r.echoes[echoes-1].likeness(anchor) > 0
+}
+
+func (m *Model) isFresh(e *transcript.Event, remember bool) bool {
+	key := maphash.String(m.seed, e.Text)
+	for _, blob := range e.Blobs {
+		key = key*31 + maphash.Bytes(m.seed, blob.Data) + maphash.String(m.seed, blob.URL)
+	}
+	fresh := !m.seen[key]
+	if fresh && remember {
+		m.seen[key] = true
+	}
+	return fresh
+}
+
+// attribute finds the recorded call that a result answers. The result follows that many echoes.
+func (m *Model) attribute(x *Exchange, r *request, e *transcript.Event, echoes int, anchor *turn) {
+	sent, t := call{Call: transcript.Call{ID: e.Name, Tool: e.Name}}, anchor
+	if e.Call > 0 {
+		at := -1
+		for ; at < 0 && echoes > 0; echoes-- {
+			calls := r.echoes[echoes-1].load().calls
+			if at = slices.IndexFunc(calls, func(c call) bool { return c.N == e.Call }); at >= 0 {
+				sent = calls[at]
+			}
+		}
+		if at < 0 {
+			return // the provider ran it
+		}
+		if echoes+1 < len(r.echoes) {
+			t = m.identify(r, r.echoes[:echoes+1])
+		}
+	} else if named := m.byCallID[e.Name]; named != nil {
+		t = named
+	}
+	if t == nil {
+		return
+	}
+	for _, matches := range []func(c *call) bool{
+		func(c *call) bool {
+			return c.hasID(sent.ID) && (sent.args == nil || c.Tool == sent.Tool && c.args.Same(sent.args))
+		},
+		func(c *call) bool { return c.Tool == sent.Tool && (sent.args == nil || c.args.Same(sent.args)) },
+		func(c *call) bool { return c.Tool == sent.Tool && c.hasID(sent.ID) },
+	} {
+		for i := range t.calls {
+			c := &t.calls[i]
+			if matches(c) && !slices.ContainsFunc(x.Results, func(r Result) bool { return r.Call == c.N }) {
+				x.Results, x.Echoed = append(x.Results, Result{c.N, e.Text}), append(x.Echoed, t.n)
+				return
+			}
+		}
+	}
+}
