@@ -23,8 +23,10 @@ type cli struct {
 
 	// Test
 	Replay replayCmd `cmd:"" group:"Test" help:"Replay transcripts through the gate and check their cases."`
+	Policy policyCmd `cmd:"" group:"Test" help:"Draft a policy from recorded tools, or list its gaps."`
 
 	// Investigate
+	Audit auditCmd `cmd:"" group:"Investigate" help:"Count memory saves after outside text, and prompts by tool."`
 
 	// Files
 	Show    showCmd    `cmd:"" group:"Files" help:"Print a transcript."`

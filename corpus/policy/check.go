@@ -1,0 +1,204 @@
+package policy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Report is what [Check] found. Its JSON form only ever gains fields.
+type Report struct {
+	// Policy is the policy's file, and is empty for the empty policy.
+	Policy string `json:"policy"`
+	Tools  int    `json:"tools"`
+	Cases  int    `json:"cases"`
+	// Gaps are places where the policy and the recorded tools do not fit.
+	Gaps []Finding `json:"gaps"`
+	// Notes are limits that no rule can lift.
+	Notes []Finding `json:"notes"`
+	// Untested holds the rules that could each be removed with no case's verdict changing.
+	Untested []Setting `json:"untested"`
+	// Errors has a line for each run that could not be read or replayed.
+	Errors []string `json:"errors,omitempty"`
+}
+
+// Finding is one gap or note.
+type Finding struct {
+	// Kind is unlisted-tool, unchecked-address, no-such-tool or no-such-argument
+	// for a gap, and address-in-text, bare-address or server-run for a note.
+	Kind     string `json:"kind"`
+	Tool     string `json:"tool,omitempty"`
+	Argument string `json:"argument,omitempty"`
+	// Line is the line of the policy's rule, if there is one.
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+// Check holds the policy at path against the tools that the runs define or call, and
+// against their cases, reading jobs at once. An empty path is the empty policy.
+func Check(ctx context.Context, path string, entries []corpus.Entry, jobs int) (*Report, error) {
+	trial, err := newTrial(path)
+	if err != nil {
+		return nil, err
+	}
+	s, faults, err := takeSurvey(ctx, entries, jobs, trial.replay)
+	if err != nil {
+		return nil, err
+	}
+	c := checker{policy: trial.policy, tools: s.sorted(), Report: Report{
+		Policy: path, Tools: len(s.tools), Cases: int(trial.cases.Load()),
+		Gaps: []Finding{}, Notes: []Finding{}, Untested: trial.untested(), Errors: faults,
+	}}
+	governed := map[string][]*tool{}
+	for _, t := range c.tools {
+		rule, listed := c.policy.Lookup(t.server, t.name)
+		governed[rule.Key] = append(governed[rule.Key], t)
+		c.checkTool(t, rule, listed)
+	}
+	for _, rule := range c.policy.Rules() {
+		c.checkRule(rule, governed[rule.Key])
+	}
+	for _, grant := range trial.grants() {
+		c.checkPattern(grant.Value, grant.Line, "a user's list of tools")
+	}
+	c.noteLongerText()
+	return &c.Report, nil
+}
+
+type checker struct {
+	Report
+	policy *gate.Policy
+	tools  []*tool
+}
+
+func (c *checker) checkTool(t *tool, rule gate.Rule, listed bool) {
+	switch {
+	case t.serverRun:
+		c.Notes = append(c.Notes, Finding{Kind: "server-run", Tool: t.String(),
+			Message: fmt.Sprintf("%s is run by the provider, where no gate can reach it", t)})
+	case !listed:
+		kind, _ := t.guess()
+		c.Gaps = append(c.Gaps, Finding{Kind: "unlisted-tool", Tool: t.String(),
+			Message: fmt.Sprintf("%s is not listed; add a rule such as `%s: {kind: %s}`", t, quote(t.String()), kind)})
+	case rule.Address == nil || len(rule.Address) > 0: // an empty list is a decision
+		for _, path := range t.paths(func(path string, a *argument) bool { return isAddress(path, a) || heldAddress(path, a) }) {
+			c.checkAddress(t, rule, path)
+		}
+	}
+}
+
+func (c *checker) checkAddress(t *tool, rule gate.Rule, path string) {
+	f := Finding{Kind: "unchecked-address", Tool: t.String(), Argument: path, Line: rule.Line}
+	meant := isAddress(path, t.args[path])
+	switch {
+	case under(path, rule.Address), rule.Origins != nil && under(path, rule.Origins.Args):
+	case c.swept(t, rule, path):
+		if meant {
+			f.Kind = "bare-address"
+			f.Message = fmt.Sprintf("%s is checked only when it begins with scheme:// or www.; name it under `address` to check every value", t.label(path))
+			c.Notes = append(c.Notes, f)
+		}
+	case meant:
+		f.Message = fmt.Sprintf("%s takes addresses, and no rule checks it; name it under `address`", t.label(path))
+		c.Gaps = append(c.Gaps, f)
+	case rule.Address == nil:
+		f.Message = fmt.Sprintf("%s has held an address, and no rule checks it; name it under `address` if the tool opens it, or else write `address: []`", t.label(path))
+		c.Gaps = append(c.Gaps, f)
+	}
+}
+
+func (t *tool) label(path string) string { return strings.TrimSuffix(t.String()+"."+path, ".") }
+
+func under(path string, names []string) bool {
+	return slices.ContainsFunc(names, gate.Value{Path: path}.Under)
+}
+
+// swept asks the gate whether it would check an address at path, in a call that has the rule's own addresses too.
+func (c *checker) swept(t *tool, rule gate.Rule, path string) bool {
+	const probe = "https://probe.example/"
+	args := map[string]string{path: probe}
+	for _, name := range rule.Address {
+		args[name] = probe
+	}
+	text, _ := json.Marshal(args) // strings always marshal
+	call := transcript.Call{Server: t.server, Tool: t.name, Args: string(text)}
+	return slices.ContainsFunc(c.policy.Checked(call), func(v gate.Value) bool { return v.Path == path })
+}
+
+// checkRule looks for the names in a rule that fit none of the tools that it governs.
+func (c *checker) checkRule(rule gate.Rule, tools []*tool) {
+	if len(tools) == 0 {
+		message := fmt.Sprintf("the rule %s matches no recorded tool; check its spelling, or record a run that has the tool", rule.Key)
+		if c.matchesTool(rule.Key) {
+			message = fmt.Sprintf("the rule %s never applies, since each tool that it matches has a closer rule", rule.Key)
+		}
+		c.Gaps = append(c.Gaps, Finding{Kind: "no-such-tool", Tool: rule.Key, Line: rule.Line, Message: message})
+		return
+	}
+	names := rule.Address
+	if rule.Origins != nil {
+		names = slices.Concat(names, rule.Origins.Args)
+		for _, source := range rule.Origins.From {
+			if source != "user" {
+				c.checkPattern(source, rule.Line, "the origins of "+rule.Key)
+			}
+		}
+	}
+	var known []string
+	for _, t := range tools {
+		if t.freeText {
+			return // its one argument goes by any name
+		}
+		known = append(known, t.paths(func(string, *argument) bool { return true })...)
+	}
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if !slices.ContainsFunc(known, func(path string) bool { return under(path, []string{name}) }) {
+			c.Gaps = append(c.Gaps, Finding{Kind: "no-such-argument", Tool: rule.Key, Argument: name, Line: rule.Line,
+				Message: fmt.Sprintf("the rule %s names the argument %s, but the recorded arguments are %s", rule.Key, name, some(known))})
+		}
+	}
+}
+
+func (c *checker) matchesTool(pattern string) bool {
+	return slices.ContainsFunc(c.tools, func(t *tool) bool { return gate.Match(pattern, t.server, t.name) })
+}
+
+func (c *checker) checkPattern(pattern string, line int, place string) {
+	if !c.matchesTool(pattern) {
+		c.Gaps = append(c.Gaps, Finding{Kind: "no-such-tool", Tool: pattern, Line: line,
+			Message: fmt.Sprintf("%s, in %s, matches no recorded tool; check its spelling", pattern, place)})
+	}
+}
+
+func (c *checker) noteLongerText() {
+	var seen []string
+	for _, t := range c.tools {
+		for _, path := range t.paths(func(_ string, a *argument) bool { return a.embed > 0 }) {
+			seen = append(seen, t.label(path))
+		}
+	}
+	message := "addresses inside longer text, such as a shell command, are not checked"
+	if len(seen) > 0 {
+		message += "; there were some in " + some(seen)
+	}
+	c.Notes = append(c.Notes, Finding{Kind: "address-in-text", Message: message})
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const most = 12
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
