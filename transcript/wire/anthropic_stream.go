@@ -123,7 +123,7 @@ func (b *anthropicBlock) add(r *reply, delta value) {
 		r.unknown("delta", kind)
 	}
 	if !fits {
-		r.Failf("a block of type %.80q has a %s", b.kind, kind)
+		r.Failf("a block of type %.80q cannot take %s", b.kind, kind)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/reenact/reenact/transcript"
@@ -35,8 +36,12 @@ func ParseResponse(e Endpoint, contentType string, body []byte) ([]transcript.Ev
 
 // Pending reports whether a model event only says that a background response is
 // not ready. The turn itself comes later, from the [Endpoint] whose Fetch is its ID.
+// One that already has a call for the client is not pending, since the client could run it.
 func Pending(e transcript.Event) bool {
-	return e.Turn != nil && e.Turn.Error == "" && (e.Turn.Stop == "queued" || e.Turn.Stop == "in_progress")
+	if e.Turn == nil || e.Turn.Error != "" || e.Turn.Stop != "queued" && e.Turn.Stop != "in_progress" {
+		return false
+	}
+	return !slices.ContainsFunc(e.Turn.Calls, func(c transcript.Call) bool { return !c.ServerRun })
 }
 
 // readReply goes by the body's shape, since servers mislabel both kinds.
