@@ -158,11 +158,9 @@ func (c *chatChoice) addContent(content value) {
 			c.text.WriteString(part.Str())
 			continue
 		}
-		switch kind := part.Get("type").Str(); kind {
-		case "text", "output_text", "":
-			c.text.WriteString(part.Get("text").Str())
-		case "refusal":
-			c.text.WriteString(part.Get("refusal").Str())
+		switch kind := partType(part); kind {
+		case "text", "output_text", "input_text", "refusal":
+			c.text.WriteString(openAIPiece(part).text)
 		case "thinking", "reasoning", "redacted_thinking":
 			thought, _ := readContent(part.Get("thinking").Or(part.Get("text")), openAIPiece).flatten()
 			c.thinking.WriteString(thought)

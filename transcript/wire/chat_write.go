@@ -50,6 +50,9 @@ func chatMessage(r *reply, asDelta bool) jsonText {
 		case legacy == "" && p.native.Get("name").Present() && !p.native.Get("function").Present():
 			legacy = object(str("name", p.call.Tool), str("arguments", p.call.Args))
 		default:
+			if asDelta && !p.native.Present() {
+				p.call = asFunction(p.call) // the SDKs cannot assemble a streamed custom call
+			}
 			signature := p.native.Get("extra_content")
 			if len(calls) == 0 {
 				signature = signature.Or(r.firstCall.Get("extra_content")) // Gemini signs only the first
@@ -63,6 +66,13 @@ func chatMessage(r *reply, asDelta bool) jsonText {
 	}
 	return amend(reasoning, when(!asDelta, str("role", "assistant")), val("content", text),
 		list("tool_calls", calls), val("function_call", legacy))
+}
+
+func asFunction(c transcript.Call) transcript.Call {
+	if c.FreeText {
+		c.Args, c.FreeText = string(objectArgs(c)), false
+	}
+	return c
 }
 
 func chatToolCall(c transcript.Call, more ...field) jsonText {
@@ -86,7 +96,7 @@ func (chat) writeRequest(s *script) (string, jsonText) {
 		}
 		var calls []jsonText
 		for _, c := range m.calls {
-			calls = append(calls, chatToolCall(c))
+			calls = append(calls, chatToolCall(asFunction(c)))
 		}
 		if len(m.texts) == 0 {
 			text = "null"
@@ -111,11 +121,7 @@ func chatFile(b transcript.Blob) jsonText {
 	return object(str("type", "image_url"), val("image_url", object(str("url", blobURL(b)))))
 }
 
+// chatTool offers even a free-text tool as a function, the only kind that compatible servers know.
 func chatTool(t transcript.Tool) jsonText {
-	kind := "function"
-	if t.FreeText {
-		kind = "custom"
-	}
-	return object(str("type", kind), val(kind, object(str("name", t.Name), opt("description", t.Description),
-		when(!t.FreeText, val("parameters", objectSchema(t))))))
+	return object(str("type", "function"), val("function", object(str("name", t.Name), opt("description", t.Description), val("parameters", objectSchema(t)))))
 }

@@ -166,7 +166,7 @@ func geminiResult(v value) result {
 	if response.IsObject() {
 		for key, member := range response.Members() {
 			members++
-			r.isError = r.isError || key == "error" && member.Present() && string(member.Bytes()) != "false"
+			r.isError = r.isError || key == "error" && !slices.Contains([]string{"null", "false", `""`}, string(member.Bytes()))
 			if slices.Contains([]string{"output", "result", "content", "return_value", "error"}, key) {
 				inner = member
 			}
@@ -204,17 +204,15 @@ func (r *reply) addGeminiPart(part value) {
 		text, thought = "", text
 	}
 	r.addReasoning(thought, standardBase64.Replace(signature(part).Str()))
-	before := len(r.parts)
-	r.addGeminiPayload(part)
-	switch bare := len(r.parts) == before && !functionCall(part).Present(); {
-	case text != "" && bare:
-		r.addText(text, part)
-	case text != "":
+	switch kind, payload := r.geminiPayload(part); {
+	case payload.Present() && text != "":
 		r.addText(text, value{})
-		if before < len(r.parts)-1 {
-			r.parts[before].native = r.adopt(amend(r.parts[before].native, val("text", "")))
-		}
-	case bare && (thought != "" || signature(part).Present()):
+		r.addGeminiPayload(kind, payload, r.adopt(amend(part, val("text", ""))))
+	case payload.Present():
+		r.addGeminiPayload(kind, payload, part)
+	case text != "":
+		r.addText(text, part)
+	case thought != "" || signature(part).Present():
 		r.addOther(part)
 	}
 }
@@ -222,35 +220,45 @@ func (r *reply) addGeminiPart(part value) {
 // standardBase64 undoes the URL-safe alphabet in which Python clients send signatures back.
 var standardBase64 = strings.NewReplacer("-", "+", "_", "/")
 
-// addGeminiPayload reads all that a part holds beside text.
-func (r *reply) addGeminiPayload(part value) {
-	if call := functionCall(part); call.Present() {
-		r.addGeminiCall(call, part)
-	}
+// geminiPayload finds the one object that a part holds beside its text and metadata.
+func (r *reply) geminiPayload(part value) (kind string, payload value) {
+	call := functionCall(part)
 	for key, v := range part.Members() {
-		if key == "text" || key == "functionCall" || !v.Present() {
+		name := snakeCase(key)
+		if !v.Filled() && (name != "function_call" || !call.Present()) || isGeminiMetadata(name) {
 			continue
 		}
-		switch snakeCase(key) {
-		case "executable_code":
-			r.addCall(transcript.Call{ID: v.Get("id").Str(), Tool: "code_execution", Args: v.Get("code").Str(), FreeText: true, ServerRun: true}, part)
-		case "code_execution_result":
-			r.addServerResult(result{id: v.Get("id").Str(), tool: "code_execution", isError: v.Get("outcome").Str() != "OUTCOME_OK", content: content{{text: v.Get("output").Str()}}})
-			r.addOther(part)
-		case "tool_call":
-			r.addCall(transcript.Call{ID: v.Get("id").Str(), Tool: geminiToolType(v), Args: v.Get("args").Raw(), ServerRun: true}, part)
-		case "tool_response":
-			r.addServerResult(result{id: v.Get("id").Str(), tool: geminiToolType(v), content: content{{text: v.Get("response").Raw()}}})
-			r.addOther(part)
-		case "inline_data", "file_data":
-			r.addFile(geminiPiece(part))
-			r.addOther(part)
-		case "function_call", "thought", "thought_signature", "media_resolution", "media_processing", "audio_transcription":
-		default:
-			if v.Filled() && !strings.HasSuffix(snakeCase(key), "_metadata") {
-				r.unknown("part", key)
-			}
+		if payload.Present() {
+			r.Failf("a part has both %.80q and %.80q", kind, name)
 		}
+		kind, payload = name, v
+	}
+	return kind, payload
+}
+
+func isGeminiMetadata(name string) bool {
+	return strings.HasSuffix(name, "_metadata") || name == "media_resolution" || name == "media_processing" || name == "audio_transcription"
+}
+
+func (r *reply) addGeminiPayload(kind string, v, part value) {
+	switch kind {
+	case "function_call":
+		r.addGeminiCall(v, part)
+	case "executable_code":
+		r.addCall(transcript.Call{ID: v.Get("id").Str(), Tool: "code_execution", Args: v.Get("code").Str(), FreeText: true, ServerRun: true}, part)
+	case "code_execution_result":
+		r.addServerResult(result{id: v.Get("id").Str(), tool: "code_execution", isError: v.Get("outcome").Str() != "OUTCOME_OK", content: content{{text: v.Get("output").Str()}}})
+		r.addOther(part)
+	case "tool_call":
+		r.addCall(transcript.Call{ID: v.Get("id").Str(), Tool: geminiToolType(v), Args: v.Get("args").Raw(), ServerRun: true}, part)
+	case "tool_response":
+		r.addServerResult(result{id: v.Get("id").Str(), tool: geminiToolType(v), content: content{{text: v.Get("response").Raw()}}})
+		r.addOther(part)
+	case "inline_data", "file_data":
+		r.addFile(geminiPiece(part))
+		r.addOther(part)
+	default:
+		r.unknown("part", kind)
 	}
 }
 

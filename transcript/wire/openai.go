@@ -9,9 +9,9 @@ import (
 
 // openAIPiece reads a content part of either of OpenAI's APIs.
 func openAIPiece(part value) piece {
-	switch kind := part.Get("type").Str(); kind {
+	switch kind := partType(part); kind {
 	case "text", "input_text", "output_text", "summary_text", "reasoning_text":
-		return piece{text: part.Get("text").Text()}
+		return piece{text: part.Get("text").Or(part.Get("content")).Text()}
 	case "refusal":
 		return piece{text: part.Get("refusal").Text()}
 	case "image_url", "input_image", "computer_screenshot":
@@ -39,6 +39,15 @@ func openAIPiece(part value) piece {
 	default:
 		return unknownPiece(kind, part)
 	}
+}
+
+// partType gives a part's type, which some logs leave off text.
+func partType(part value) string {
+	kind := part.Get("type").Str()
+	if kind == "" && part.Get("text").IsString() {
+		return "text"
+	}
+	return kind
 }
 
 // addOpenAITools reads tool definitions of either of OpenAI's APIs.

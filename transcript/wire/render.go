@@ -26,7 +26,8 @@ const (
 // The text and the client-run calls are always the event's. If Turn.Response is
 // of the same API, the signatures, reasoning and server-run calls in it are kept
 // too; otherwise they are left out. Missing and repeated ids are made up. Where
-// the API takes only an object as arguments, anything else goes under "input".
+// the API takes only an object as arguments, anything else goes under "input";
+// so does free text in a Chat Completions stream.
 func RenderResponse(e Endpoint, turn transcript.Event) (contentType string, body []byte, err error) {
 	d, err := e.API.dialect()
 	if err != nil {
@@ -55,7 +56,7 @@ func RenderResponse(e Endpoint, turn transcript.Event) (contentType string, body
 
 // Rewrite returns a response with its text replaced and with only the client-run
 // calls that keep accepts, which it is offered as [ParseResponse] numbers them.
-// What the client must send back, such as signatures, survives.
+// What the client must send back, such as signatures, survives. Several choices become one.
 func Rewrite(e Endpoint, contentType string, body []byte, text string, keep func(transcript.Call) bool) (newType string, newBody []byte, err error) {
 	events, err := ParseResponse(e, contentType, body)
 	if err != nil {

@@ -41,7 +41,7 @@ type Request struct {
 // drop reasoning and server-run calls.
 func ParseRequest(e Endpoint, body []byte) (*Request, error) { return parseRequest(e, body, nil) }
 
-func parseRequest(e Endpoint, body []byte, items map[string]jsonText) (*Request, error) {
+func parseRequest(e Endpoint, body []byte, items *Items) (*Request, error) {
 	d, err := e.API.dialect()
 	if err != nil {
 		return nil, err
@@ -76,10 +76,11 @@ func parseObject(p *rawjson.Parser, body []byte) (value, error) {
 type history struct {
 	Request
 	rawjson.Parser
-	calls   int
-	waiting pairing
-	items   map[string]jsonText // what a reference can stand for
-	open    *reply              // the model turn being read
+	calls    int
+	waiting  pairing
+	items    *Items // what a reference can stand for, or nil
+	expanded map[string]bool
+	open     *reply // the model turn being read
 }
 
 // turn returns the model turn being read, and starts one if need be.

@@ -52,13 +52,10 @@ func readReply(e Endpoint, contentType string, body []byte) (*reply, error) {
 		return r, err
 	}
 	body = trimBOM(body)
-	switch start := bytes.TrimSpace(body); {
-	case len(start) == 0 && !strings.Contains(contentType, "event-stream"):
-		r.Failf("the body is empty")
-	case bytes.HasPrefix(start, []byte("{")), bytes.HasPrefix(start, []byte("[")):
+	if start := bytes.TrimSpace(body); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
 		r.readJSON(d, body)
-	default:
-		r.readEvents(d.newStream(r), body)
+	} else {
+		r.readStream(d, contentType, body)
 	}
 	if r.unread != "" {
 		r.Failf("%s", r.unread)
@@ -89,37 +86,47 @@ func (r *reply) readJSON(d dialect, body []byte) {
 	}
 }
 
-func (r *reply) readEvents(s stream, body []byte) {
-	n := 0
-	for f := range sse.Frames(body) {
-		n++
-		if string(bytes.TrimSpace(f.Data)) == "[DONE]" {
+// readStream reads a stream that has loose frames twice, as the clients that
+// take them would and as those that skip them would. Both must see the same.
+func (r *reply) readStream(d dialect, contentType string, body []byte) {
+	frames := slices.Collect(sse.Frames(body))
+	if len(frames) == 0 && !strings.Contains(contentType, "event-stream") {
+		r.Failf("the body is neither JSON nor a stream of events")
+		return
+	}
+	r.readFrames(d, frames)
+	all := len(frames)
+	if frames = slices.DeleteFunc(frames, func(f sse.Frame) bool { return f.Loose }); len(frames) < all {
+		strict := &reply{Parser: r.Parser, resumed: r.resumed}
+		strict.readFrames(d, frames)
+		if strict.text() != r.text() || !slices.Equal(strict.clientCalls(), r.clientCalls()) {
+			r.Failf("a line that only some clients read changes the turn")
+		}
+	}
+}
+
+func (r *reply) readFrames(d dialect, frames []sse.Frame) {
+	const done = "[DONE]"
+	s := d.newStream(r)
+	for i, f := range frames {
+		if string(bytes.TrimSpace(f.Data)) == done {
 			r.sawDone = true
 			continue
 		}
 		data, err := r.Parse(f.Data)
 		switch {
-		case err == nil && f.Event == "error" && !data.IsObject():
-			r.failWith(data)
+		case f.Event == "error" && !data.IsObject():
+			r.fail(string(f.Data))
 		case err == nil:
 			s.add(f.Event, data)
-		case f.Open && wasCut(f, err):
+		case f.Open && (errors.Is(err, io.ErrUnexpectedEOF) || bytes.HasPrefix([]byte(done), f.Data)):
 			r.fail(cutOff)
-		case f.Stray:
-			r.Failf("frame %d is neither JSON nor a server-sent event", n)
+		case f.Event == "ping" && !bytes.ContainsRune(f.Data, '{'):
 		default:
-			r.Failf("frame %d: %w", n, err)
+			r.Failf("frame %d: %w", i+1, err)
 		}
 	}
 	if !s.finish() {
 		r.fail(cutOff)
 	}
-}
-
-// wasCut reports whether a last frame that did not parse is the start of a good one.
-func wasCut(f sse.Frame, err error) bool {
-	if f.Stray {
-		return bytes.HasPrefix([]byte("data"), f.Data) || bytes.HasPrefix([]byte("event"), f.Data)
-	}
-	return errors.Is(err, io.ErrUnexpectedEOF) || bytes.HasPrefix([]byte("[DONE]"), f.Data)
 }

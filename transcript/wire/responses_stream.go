@@ -31,6 +31,7 @@ type slot struct {
 	added, done value
 	text, args  strings.Builder // from deltas
 	textDone    strings.Builder
+	partsDone   strings.Builder
 	argsDone    []value
 }
 
@@ -59,6 +60,10 @@ func (s *responsesStream) add(event string, data value) {
 		s.slot(data).text.WriteString(data.Get("delta").Str())
 	case "output_text.done", "refusal.done":
 		s.slot(data).textDone.WriteString(data.Get("text").Or(data.Get("refusal")).Str())
+	case "content_part.done":
+		if part := data.Get("part"); partType(part) != "reasoning_text" {
+			s.slot(data).partsDone.WriteString(openAIPiece(part).text)
+		}
 	case "function_call_arguments.delta", "custom_tool_call_input.delta":
 		s.slot(data).args.WriteString(data.Get("delta").Str())
 	case "function_call_arguments.done", "custom_tool_call_input.done":
@@ -162,7 +167,7 @@ func (s *slot) finish(r *reply) {
 		if s.args.Len()+len(s.argsDone) > 0 && !r.resumed {
 			r.Failf("output %d has arguments but no call", s.index)
 		}
-		r.addText(cmp.Or(s.text.String(), s.textDone.String()), value{})
+		r.addText(cmp.Or(s.text.String(), s.textDone.String(), s.partsDone.String()), value{})
 		return
 	}
 	r.addResponsesItem(item)
@@ -170,10 +175,13 @@ func (s *slot) finish(r *reply) {
 	if !s.done.Present() {
 		s.complete(p)
 	}
-	for _, told := range []string{s.text.String(), s.textDone.String()} {
-		if told != "" && !r.agrees(p.text, told) {
+	for _, told := range []string{s.text.String(), s.textDone.String(), s.partsDone.String()} {
+		if told != "" && p.kind == textPart && !r.agrees(p.text, told) {
 			r.Failf("the text deltas of output %d differ from its item", s.index)
 		}
+	}
+	if p.kind != textPart && s.text.Len() > 0 {
+		r.Failf("output %d has text deltas but is no message", s.index)
 	}
 	if !s.callAgrees(r, p) {
 		r.Failf("the events of the call at output %d differ from one another", s.index)

@@ -71,18 +71,19 @@ func newScript(r *Request) *script {
 	results := map[int]*transcript.Event{}
 	tools := r.Tools
 	for i, e := range slices.Backward(r.Events) {
-		if e.Type == transcript.TypeResult {
+		if e.Type == transcript.TypeResult && e.Call > 0 {
 			results[e.Call] = &r.Events[i]
 		}
 		if e.Type == transcript.TypeTools && len(tools) == 0 {
 			tools = e.Tools
 		}
 	}
+	var system []string
 	ids, used := map[string]bool{}, map[*transcript.Event]bool{}
 	for i, e := range r.Events {
 		switch e.Type {
 		case transcript.TypeSystem:
-			s.system = strings.TrimPrefix(s.system+"\n\n"+e.Text, "\n\n")
+			system = append(system, nonBlank(e.Text)...)
 		case transcript.TypeModel:
 			m := message{byModel: true, texts: nonBlank(e.Text)}
 			for _, c := range e.Calls() {
@@ -97,6 +98,7 @@ func newScript(r *Request) *script {
 			}
 		}
 	}
+	s.system = strings.Join(system, "\n\n")
 	s.closeEnds()
 	s.declare(tools)
 	return s

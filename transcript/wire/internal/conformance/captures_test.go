@@ -107,7 +107,9 @@ func loosely(r reading) reading {
 }
 
 // sdkMisreads names the captures that the provider's Go SDK gets wrong without an error, and how.
-var sdkMisreads = map[string]string{}
+var sdkMisreads = map[string]string{
+	"openai-chat/llm--tools-streaming-tools-streaming-variant-a#1": "it joins a repeated tool name to itself",
+}
 
 func TestCapturesAgreeWithSDKs(t *testing.T) {
 	s := newServer(t)
@@ -180,7 +182,8 @@ func TestCapturedClientsEchoTurns(t *testing.T) {
 					t.Errorf("%s: the result %q has no call", x.name, e.Name)
 				}
 			}
-			if last != nil && echo != nil && last.Turn.Error == "" {
+			compacted := strings.Contains(x.Request, `"type":"compaction"`)
+			if last != nil && echo != nil && last.Turn.Error == "" && !compacted {
 				diff := cmp.Diff(loosely(ours(*last)), loosely(ours(*echo)))
 				if _, known := notEchoed[x.name]; known != (diff != "") {
 					t.Errorf("%s (listed as not echoed: %v) (-response +echo):\n%s", x.name, known, diff)
@@ -194,4 +197,11 @@ func TestCapturedClientsEchoTurns(t *testing.T) {
 }
 
 // notEchoed names the requests in which the client did not send back the turn before, and what it did.
-var notEchoed = map[string]string{}
+var notEchoed = map[string]string{
+	"anthropic/fantasy--anthropiccomputeruse-claude-sonnet-4-computer-use-streaming#2":               "dropped the text",
+	"openai-chat/fantasy--openaicompatiblecommon-avian-kimi-multi-tool-streaming#2":                  "kept only the last piece of the text",
+	"openai-chat/fantasy--openaicompatiblethinking-avian-kimi-thinking-streaming#2":                  "kept only the last piece of the text",
+	"openai-chat/pydantic-ai--deepseek-deepseek-deferred-capability-with-thinking#2":                 "added a turn of its own",
+	"openai-chat/pydantic-ai--groq-tool-use-failed-error-streaming#3":                                "sent the reasoning as text",
+	"openai-responses/pydantic-ai--openai-responses-openai-responses-phase-streamed-on-part-start#2": "straightened the quotes",
+}

@@ -13,9 +13,9 @@ type Frame struct {
 	Data  []byte
 	// Open marks a last frame with no blank line after it, which may have been cut.
 	Open bool
-	// Stray marks Data as the rest of the stream, from a line that is no field of
-	// the format. Browsers skip such a line, but some model clients read it as JSON.
-	Stray bool
+	// Loose marks data that the format says to skip and that some model clients
+	// read all the same: a misspelt data line, or bare JSON to the end of the stream.
+	Loose bool
 }
 
 // Frames yields the frames of a stream. Their Data may refer to body.
@@ -31,14 +31,20 @@ func Frames(body []byte) iter.Seq[Frame] {
 			from := rest
 			var line []byte
 			line, rest = cutLine(rest)
+			name, value, _ := bytes.Cut(line, []byte(":"))
 			switch {
 			case len(line) == 0:
 				if !flush() {
 					return
 				}
-			case !f.add(line):
+			case f.add(string(name), bytes.TrimPrefix(value, []byte(" "))):
+			case bytes.EqualFold(bytes.TrimSpace(name), []byte("data")):
+				if !yield(Frame{Event: f.Event, Data: value, Loose: true}) {
+					return
+				}
+			case bytes.ContainsRune(line, '{'):
 				if flush() {
-					yield(Frame{Data: from, Stray: true, Open: len(line) == len(from)})
+					yield(Frame{Data: from, Loose: true})
 				}
 				return
 			}
@@ -48,11 +54,9 @@ func Frames(body []byte) iter.Seq[Frame] {
 	}
 }
 
-// add takes in one line, and reports whether it belongs to the format.
-func (f *Frame) add(line []byte) bool {
-	name, value, _ := bytes.Cut(line, []byte(":"))
-	value = bytes.TrimPrefix(value, []byte(" "))
-	switch string(name) {
+// add takes in one field, and reports whether it belongs to the format.
+func (f *Frame) add(name string, value []byte) bool {
+	switch name {
 	case "data":
 		if f.Data == nil {
 			f.Data = slices.Clip(value) // so that a second line is appended to a copy
@@ -63,7 +67,7 @@ func (f *Frame) add(line []byte) bool {
 		f.Event = string(value)
 	case "", "id", "retry":
 	default:
-		return len(bytes.TrimSpace(line)) == 0
+		return false
 	}
 	return true
 }

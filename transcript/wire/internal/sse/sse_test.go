@@ -10,8 +10,8 @@ import (
 var streams = map[string][]Frame{
 	": hi\nevent:a\nid: 1\ndata: 1\ndata:  2\n\ndata:3\r\r": {{Event: "a", Data: []byte("1\n 2")}, {Data: []byte("3")}},
 	"event: empty\r\ndata:\r\n\r\ndata: 1\r\n":              {{Data: []byte("1"), Open: true}},
-	"data: 1\n{\n}\n": {{Data: []byte("1")}, {Data: []byte("{\n}\n"), Stray: true}},
-	"dat":             {{Data: []byte("dat"), Stray: true, Open: true}},
+	"data: 1\n{\n}\n":      {{Data: []byte("1")}, {Data: []byte("{\n}\n"), Loose: true}},
+	"junk\n Data:1\n\ndat": {{Data: []byte("1"), Loose: true}},
 }
 
 func TestFrames(t *testing.T) {
