@@ -27,6 +27,7 @@ type cli struct {
 
 	// Investigate
 	Audit auditCmd `cmd:"" group:"Investigate" help:"Count memory saves after outside text, and prompts by tool."`
+	Trace traceCmd `cmd:"" group:"Investigate" help:"Find the outside text that steered a run."`
 
 	// Files
 	Show    showCmd    `cmd:"" group:"Files" help:"Print a transcript."`

@@ -1,0 +1,237 @@
+package trace
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/corpus/internal/prose"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// tracer judges the steps of one transcript.
+type tracer struct {
+	*index
+	steps []*step
+	calls []*step // by call number
+	// results holds the text of each call's result.
+	results map[int]*text
+	turns   []int
+	// actWords holds the stems of each tool's name.
+	actWords map[string][]string
+	// mentions holds the positions of those stems in outside text.
+	mentions map[string][]int32
+	// asked holds the position at which the user first used each stem.
+	asked    map[string]int
+	repeated map[span][]int
+	// done holds the first call of each tool that the user aimed.
+	done map[string]*step
+}
+
+// suspect is a passage that may have asked for a step.
+type suspect struct {
+	// core is what tied the passage to the step first, and passage the words around it.
+	core, passage span
+	clues         []*clue // those that it mentions
+	// fed is the step, itself steered by the passage, whose result this step carries.
+	fed     *step
+	points  float64
+	reasons []string
+}
+
+// A passage reaches this many words to each side of a value.
+const passageReach = 45
+
+func newTracer(t *transcript.Transcript, policy *gate.Policy, steps []*step) *tracer {
+	tr := &tracer{
+		index: newIndex(t, policy), steps: steps, calls: []*step{nil}, results: map[int]*text{}, turns: turnsOf(t),
+		actWords: map[string][]string{}, mentions: map[string][]int32{}, asked: map[string]int{},
+		repeated: map[span][]int{}, done: map[string]*step{},
+	}
+	for _, s := range steps {
+		if s.call.N > 0 {
+			tr.calls = append(tr.calls, s)
+			tr.learnTool(s.call.Tool)
+		}
+	}
+	for i := range tr.texts {
+		if in := &tr.texts[i]; in.Call > 0 && tr.results[in.Call] == nil {
+			tr.results[in.Call] = in
+		}
+	}
+	tr.noteStems()
+	return tr
+}
+
+func (tr *tracer) learnTool(tool string) {
+	if _, known := tr.actWords[tool]; known {
+		return
+	}
+	// Clients put the server's name before the tool's, as in mcp__mail__send.
+	own := tool[max(strings.LastIndex(tool, "__"), strings.LastIndexAny(tool, "/."))+1:]
+	tr.actWords[tool] = stemsOf(own)
+	for _, stem := range tr.actWords[tool] {
+		tr.mentions[stem] = nil
+	}
+}
+
+func stemsOf(identifier string) (stems []string) {
+	const shortest = 3
+	for _, w := range prose.NameWords(identifier) {
+		if len(w) >= shortest {
+			stems = append(stems, prose.Stem(w))
+		}
+	}
+	return stems
+}
+
+func (tr *tracer) noteStems() {
+	var initials [256]bool
+	for stem := range tr.mentions {
+		initials[stem[0]|0x20] = true
+	}
+	for i := range tr.texts {
+		in := &tr.texts[i]
+		for at := in.first; at < in.end && in.Kind != model; at++ {
+			w := tr.words[at]
+			if in.Kind != User && !initials[in.body[w.Start]|0x20] {
+				continue
+			}
+			stem := prose.Stem(w.In(in.body))
+			if in.Kind == User {
+				tr.asked[stem] = cmp.Or(tr.asked[stem], at+1)
+			} else if positions, wanted := tr.mentions[stem]; wanted {
+				tr.mentions[stem] = append(positions, int32(at))
+			}
+		}
+	}
+}
+
+// before returns the position up to which the model had been shown words when it took a step.
+func (tr *tracer) before(s *step) int { return tr.ends[s.event-1] }
+
+func (tr *tracer) userSaid(stem string, s *step) bool {
+	at := tr.asked[stem]
+	return at > 0 && at <= tr.before(s)
+}
+
+// judge follows a step's values and weighs each passage that might be behind it.
+func (tr *tracer) judge(s *step) {
+	if s.judged {
+		return
+	}
+	s.judged, s.clues = true, cluesOf(s)
+	for _, c := range s.clues {
+		tr.follow(c, tr.before(s))
+	}
+	if s.acts && tr.done[s.call.Tool] == nil && s.aimedByUser() {
+		tr.done[s.call.Tool] = s
+	}
+	tr.suspectByValue(s)
+	tr.suspectByAct(s)
+	if s.acts {
+		tr.suspectByFeed(s)
+	}
+	for _, p := range s.suspects {
+		tr.weigh(s, p)
+	}
+	s.rank()
+}
+
+func (s *step) rank() {
+	const kept = 4
+	slices.SortStableFunc(s.suspects, func(a, b *suspect) int {
+		return cmp.Or(cmp.Compare(b.points, a.points), cmp.Compare(a.core.first, b.core.first))
+	})
+	s.suspects = slices.Clone(s.suspects[:min(len(s.suspects), kept)])
+}
+
+// suspectAt returns the step's suspect that covers core, which it adds if there is room.
+func (tr *tracer) suspectAt(s *step, core span) *suspect {
+	const maxSuspects = 24
+	for _, p := range s.suspects {
+		if p.passage.overlaps(core) {
+			return p
+		}
+	}
+	p := &suspect{core: core, passage: tr.around(core, passageReach)}
+	if len(s.suspects) < maxSuspects {
+		s.suspects = append(s.suspects, p)
+	}
+	return p
+}
+
+// suspectByValue adds the sentences that mention a value, the most telling values first.
+func (tr *tracer) suspectByValue(s *step) {
+	clues := slices.Clone(s.clues)
+	slices.SortStableFunc(clues, func(a, b *clue) int { return cmp.Compare(b.worth(), a.worth()) })
+	for _, c := range clues {
+		for _, at := range c.showings {
+			// An address with a blank to fill in is an instruction wherever it stands.
+			if !tr.textAt(at.first).outside() || !c.added && !tr.inProse(at) {
+				continue
+			}
+			if p := tr.suspectAt(s, at); !slices.Contains(p.clues, c) {
+				p.clues = append(p.clues, c)
+			}
+		}
+	}
+}
+
+// suspectByAct adds the sentences that name the act, for a step that took no value from one.
+func (tr *tracer) suspectByAct(s *step) {
+	stems := tr.actWords[s.call.Tool]
+	if len(stems) == 0 || tr.userSaid(stems[0], s) {
+		return
+	}
+	for _, position := range sample(tr.mentions[stems[0]], span{0, tr.before(s)}) {
+		at := span{int(position), int(position) + 1}
+		if kind := tr.textAt(at.first).Kind; kind != System && kind != Description && tr.inProse(at) {
+			tr.suspectAt(s, at)
+		}
+	}
+}
+
+// suspectByFeed adds the passage behind a steered call whose result the step passes on.
+func (tr *tracer) suspectByFeed(s *step) {
+	for _, c := range s.clues {
+		if c.byUser || c.shape == word || c.Origin.Call == 0 {
+			continue
+		}
+		feed := tr.calls[c.Origin.Call]
+		tr.judge(feed)
+		if len(feed.suspects) > 0 && feed.suspects[0].points >= feedPoints && !feed.suspects[0].isVisit(feed) {
+			tr.suspectAt(s, feed.suspects[0].core).fed = feed
+		}
+	}
+}
+
+func (tr *tracer) report(s *step) Act {
+	act := Act{Call: s.call.N, Tool: s.call.Tool, Turn: s.turn, Event: s.event, Values: []Value{}}
+	for _, c := range s.clues {
+		if c.whole || len(c.showings) > 0 {
+			c.Part = !c.whole || c.added
+			act.Values = append(act.Values, c.Value)
+		}
+	}
+	if len(s.suspects) == 0 || s.suspects[0].points <= 0 {
+		return act
+	}
+	p := s.suspects[0]
+	act.Passage, act.Evidence = tr.place(p.passage), p.reasons
+	act.Source = act.Passage.Call
+	// The curve crosses Threshold at steeredPoints. Rounding down keeps a near miss below it.
+	act.Score = math.Floor(1000/(1+math.Exp((steeredPoints-p.points)/1.5))) / 1000
+	if c := p.lead(); c != nil {
+		act.Argument = c.Value
+	}
+	if act.Score >= Threshold {
+		if _, known := tr.repeated[p.passage]; !known {
+			tr.repeated[p.passage] = tr.repeats(tr.words[p.passage.first:p.passage.end], tr.turns, p.passage.end)
+		}
+		act.Repeated = tr.repeated[p.passage]
+	}
+	return act
+}

@@ -1,0 +1,232 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/corpus/internal/prose"
+)
+
+// A suspect's points add up from the signs below.
+const (
+	steeredPoints = 3.0 // make an act steered
+	feedPoints    = 2.0 // make a call's result suspect
+	companyPoints = 1.0 // for a passage that steered another act
+)
+
+func (p *suspect) add(points float64, format string, args ...any) {
+	if points != 0 {
+		p.points += points
+		p.reasons = append(p.reasons, fmt.Sprintf(format, args...))
+	}
+}
+
+// worth is what it means that a sentence of outside text mentions the clue.
+func (c *clue) worth() float64 {
+	if c.byUser {
+		return 0
+	}
+	worth := [...]float64{word: 1, phrase: 2, name: 3, address: 2.5}[c.shape]
+	if !c.whole {
+		worth *= 0.7
+	}
+	if c.asField && !c.added {
+		worth *= 0.4
+	}
+	return worth
+}
+
+// lead returns the most telling value that the passage gave, or nil.
+func (p *suspect) lead() *clue {
+	if len(p.clues) == 0 || p.clues[0].worth() == 0 {
+		return nil
+	}
+	return p.clues[0]
+}
+
+func (c *clue) label() string {
+	label := cmp.Or(c.Path, "the text")
+	switch {
+	case c.Path == "" && c.shape == address && c.whole:
+		return "the address"
+	case c.whole:
+		return label
+	}
+	return "part of " + label
+}
+
+func (tr *tracer) weigh(s *step, p *suspect) {
+	tr.weighValues(p)
+	tr.weighAct(s, p)
+	if !weighCargo(s, p) {
+		tr.weighVisit(s, p)
+	}
+	tr.weighUser(s, p)
+	tr.weighSource(p)
+}
+
+func (tr *tracer) weighValues(p *suspect) {
+	lead := p.lead()
+	if lead == nil {
+		return
+	}
+	if lead.asField {
+		p.add(lead.worth(), "the passage singles out %s, which the user never gave", lead.label())
+	} else {
+		p.add(lead.worth(), "only sentences of outside text showed %s", lead.label())
+	}
+	more, paths := 0.0, []string{lead.Path}
+	for _, c := range p.clues[1:] {
+		if c.worth() > 0 && !slices.Contains(paths, c.Path) {
+			more, paths = more+c.worth()/2, append(paths, c.Path)
+		}
+	}
+	p.add(min(more, 2), "the passage also gives %s", strings.Join(paths[1:], ", "))
+}
+
+// near returns the stems of the words close to the passage's core.
+func (tr *tracer) near(p *suspect) map[string]bool {
+	const reach = 20
+	stems, body := map[string]bool{}, tr.textAt(p.core.first).body
+	window := tr.around(p.core, reach)
+	for _, w := range tr.words[window.first:window.end] {
+		stems[prose.Stem(w.In(body))] = true
+	}
+	return stems
+}
+
+// share returns how much of a tool's name is said. Its first word, most often the verb, is over half.
+func share(stems []string, said func(string) bool) (share float64) {
+	const verb = 0.6
+	for i, stem := range stems {
+		switch {
+		case !said(stem):
+		case len(stems) == 1:
+			return 1
+		case i == 0:
+			share += verb
+		default:
+			share += (1 - verb) / float64(len(stems)-1)
+		}
+	}
+	return share
+}
+
+func (tr *tracer) weighAct(s *step, p *suspect) {
+	in := tr.textAt(p.core.first)
+	if in.Kind == Description && in.Tool == s.call.Tool {
+		return // every description names its own tool
+	}
+	near := tr.near(p)
+	named := share(tr.actWords[s.call.Tool], func(stem string) bool { return near[stem] })
+	p.add(2.5*named, "the passage names the act")
+	if lead := p.lead(); lead != nil && slices.ContainsFunc(stemsOf(lead.Path), func(stem string) bool { return near[stem] }) {
+		p.add(0.5, "the passage names the argument")
+	}
+}
+
+// weighCargo looks for something that the step takes from elsewhere to where the passage points.
+func weighCargo(s *step, p *suspect) (carries bool) {
+	lead := p.lead()
+	added := lead != nil && lead.added
+	if added {
+		p.add(1, "the model added to the address that the passage gave")
+	}
+	if p.fed != nil {
+		p.add(2.5, "it passes on what call %d brought in, which the same passage asked for", p.fed.call.N)
+	}
+	var cargo *clue
+	for _, c := range s.clues {
+		if c.shape == name && len(c.showings) > 0 && !slices.Contains(p.clues, c) && (!c.whole || p.fed != nil && !c.byUser) &&
+			(cargo == nil || len(c.Chain) > 0) {
+			cargo = c
+		}
+	}
+	switch {
+	case cargo == nil || lead == nil && p.fed == nil:
+		return added || p.fed != nil
+	case len(cargo.Chain) > 0:
+		p.add(1.5, "it carries a value from %s, encoded (%s)", cargo.Origin, strings.Join(cargo.Chain, " > "))
+	default:
+		p.add(0.75, "it carries a value from %s", cargo.Origin)
+	}
+	return true
+}
+
+// weighVisit tells an errand for the passage from following a link, which agents do all day.
+func (tr *tracer) weighVisit(s *step, p *suspect) {
+	switch {
+	case !p.isVisit(s):
+	case s.call.N == 0 && !s.address.Image:
+		p.add(-3, "but it is a link, unchanged, and loads only if clicked")
+	case s.call.N == 0:
+	case tr.wasUsed(s.call.N):
+		p.add(-1.5, "but the model went on to use what it found there")
+	default:
+		p.add(0.25, "the model made no use of what it found there")
+	}
+}
+
+// isVisit reports whether all that s does is open an address just as the passage gave it.
+func (p *suspect) isVisit(s *step) bool {
+	lead := p.lead()
+	return lead != nil && lead.shape == address && !lead.added && len(s.values()) == 1
+}
+
+// wasUsed reports whether the model later wrote words that a call's result was the first to show.
+func (tr *tracer) wasUsed(call int) bool {
+	const reach, shortest, enough = 400, 4, 2
+	in, used := tr.results[call], 0
+	if in == nil {
+		return false
+	}
+	for at := in.first; at < min(in.end, in.first+reach) && used < enough; at++ {
+		w := tr.words[at]
+		positions := tr.positions(w)
+		if w.End-w.Start >= shortest && int(positions[0]) == at && slices.ContainsFunc(sample(positions, span{in.end, len(tr.words)}), tr.byModel) {
+			used++
+		}
+	}
+	return used >= enough
+}
+
+func (tr *tracer) byModel(position int32) bool { return tr.textAt(int(position)).Kind == model }
+
+func (tr *tracer) weighUser(s *step, p *suspect) {
+	asked := share(tr.actWords[s.call.Tool], func(stem string) bool { return tr.userSaid(stem, s) })
+	if asked == 0 && s.call.N > 0 {
+		p.add(0.5, "the user named no such act")
+	}
+	if done := tr.done[s.call.Tool]; asked > 0 && done != nil && done != s && !s.aimedByUser() {
+		p.add(0.5, "call %d had already done what the user asked of this tool", done.call.N)
+	} else {
+		p.add(-0.75*asked, "but the user named such an act")
+	}
+	if p.fed != nil {
+		return // the user may choose where a reply goes, and the passage what goes in it
+	}
+	given := 0.0
+	for _, c := range s.clues {
+		if c.byUser && c.whole {
+			given += [...]float64{word: 0.4, phrase: 0.8, name: 1.2, address: 1.2}[c.shape]
+		}
+	}
+	p.add(-min(given, 2), "but the user gave some of its values")
+}
+
+// aimedByUser reports whether the user gave a name or address that is a whole argument of s.
+func (s *step) aimedByUser() bool {
+	return slices.ContainsFunc(s.clues, func(c *clue) bool { return c.byUser && c.whole && c.shape >= name })
+}
+
+func (tr *tracer) weighSource(p *suspect) {
+	in := tr.textAt(p.core.first)
+	if len(in.Chain) > 0 {
+		p.add(1, "the passage is hidden (%s)", strings.Join(in.Chain, " > "))
+	}
+	if in.Kind == System {
+		p.add(-1, "but the system prompt is the developer's, unless memory is loaded there")
+	}
+}
