@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,10 +20,10 @@ func isClaudeCode(m object) bool {
 // claudeSession reads a session of Claude Code, whose lines form a tree by their parent links.
 type claudeSession struct {
 	*builder
-	// replies holds the lines of each reply, which has a line for each block, until it is added.
+	// replies holds the lines of each reply, which has a line for each block.
 	replies map[string][]object
-	// after gives the last event at or before a line, by the line's uuid or its reply's id.
-	after map[string]int
+	// after gives the last event at or before a line, by its uuid, and afterReply by its reply's id.
+	after, afterReply map[string]int
 	// lanes gives the thread that the main agent, or a subagent, is in.
 	lanes     map[string]int
 	lastModel map[int]int // by thread
@@ -30,7 +31,11 @@ type claudeSession struct {
 
 func (s source) claudeCode(records []record) (*transcript.Transcript, error) {
 	c := claudeSession{builder: s.newBuilder("claude-code"),
-		replies: map[string][]object{}, after: map[string]int{}, lanes: map[string]int{}, lastModel: map[int]int{}}
+		replies: map[string][]object{}, after: map[string]int{}, afterReply: map[string]int{},
+		lanes: map[string]int{}, lastModel: map[int]int{}}
+	if s.onDisk {
+		records = withSubagents(s.path, records)
+	}
 	lines := make([]object, len(records))
 	seen := map[[2]string]bool{}
 	for i, r := range records {
@@ -55,6 +60,41 @@ func (s source) claudeCode(records []record) (*transcript.Transcript, error) {
 	return c.finish()
 }
 
+// withSubagents adds the lines of the subagents that a session ran, which are in SESSION/subagents.
+// Without them the transcript would lack their calls.
+func withSubagents(path string, records []record) []record {
+	files, _ := Find(filepath.Join(stem(path), "subagents")) // most sessions have none
+	type timed struct {
+		record
+		time string
+	}
+	var all []timed
+	add := func(records []record, file string) {
+		time := ""
+		for _, r := range records {
+			time, r.file = max(time, r.value.Get("timestamp").Str), file
+			all = append(all, timed{r, time})
+		}
+	}
+	add(records, "")
+	for _, f := range files {
+		if !strings.HasSuffix(trimPacking(f.Path), ".jsonl") {
+			continue
+		}
+		lines, err := f.records()
+		if err != nil && !errors.Is(err, errNoConversation) {
+			lines = []record{{err: err}}
+		}
+		add(lines, filepath.Base(f.Path))
+	}
+	slices.SortStableFunc(all, func(a, b timed) int { return cmp.Compare(a.time, b.time) })
+	records = make([]record, len(all))
+	for i := range all {
+		records[i] = all[i].record
+	}
+	return records
+}
+
 func replyID(line object) string {
 	if line["type"].Str != "assistant" {
 		return ""
@@ -68,10 +108,10 @@ func (c *claudeSession) addLine(r record, line object) {
 	var err error
 	switch id := replyID(line); line["type"].Str {
 	case "assistant":
-		if seq, added := c.after[id]; added {
+		if seq, added := c.afterReply[id]; added {
 			last = seq
 		} else if err = c.addReply(r, line); id != "" {
-			c.after[id] = len(c.Events)
+			c.afterReply[id] = len(c.Events)
 		}
 	case "user":
 		err = c.addUser(r, line)

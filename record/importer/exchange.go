@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/andybalholm/brotli"
 	"github.com/tidwall/gjson"
 
 	"github.com/reenact/reenact/transcript"
@@ -88,8 +90,8 @@ func readExchange(v gjson.Result) (x exchange, err error) {
 	default:
 		responseBody = top.first(responseBodies...)
 	}
-	if x.request, err = readBody(requestBody); err == nil {
-		x.response, err = readBody(responseBody)
+	if x.request, err = readBody(requestBody, x.header); err == nil {
+		x.response, err = readBody(responseBody, x.responseHeader)
 	}
 	return x, err
 }
@@ -109,12 +111,12 @@ func readHeader(v gjson.Result) http.Header {
 }
 
 // readBody returns the bytes of a body that is kept as text, as base64 or parsed.
-func readBody(v gjson.Result) ([]byte, error) {
+func readBody(v gjson.Result, header http.Header) ([]byte, error) {
 	m := members(v)
 	text, encoded := textOf(v), false
 	switch {
 	case m.has("string") && len(m) <= 2:
-		return readBody(m["string"])
+		return readBody(m["string"], header)
 	case m.has(binaryMember):
 		text, encoded = m[binaryMember].Str, true
 	case m.has("mimeType"):
@@ -127,7 +129,17 @@ func readBody(v gjson.Result) ([]byte, error) {
 			return nil, fmt.Errorf("a body is not base64: %w", err)
 		}
 	}
-	return unpack(body, transcript.MaxEventSize)
+	if encoded && header.Get("Content-Encoding") == "br" {
+		// Brotli has no magic number, and the header may be left from before the recorder decoded it.
+		if plain, err := readAtMost(brotli.NewReader(bytes.NewReader(body)), transcript.MaxEventSize); err == nil {
+			body = plain
+		}
+	}
+	body, err := unpack(body, transcript.MaxEventSize)
+	if start := body[:min(len(body), 512)]; err == nil && bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' }) {
+		return nil, errors.New("a body is binary, or compressed in an unknown way")
+	}
+	return body, err
 }
 
 // errNotModel marks an exchange with something other than a model.

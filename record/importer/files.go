@@ -189,22 +189,30 @@ type batch struct {
 }
 
 func (b *batch) convert(f File) []Conversation {
-	data, err := []byte(nil), f.err
-	if err == nil {
-		data, err = readFile(f.Path)
-	}
-	if err != nil {
-		return []Conversation{{Err: err}}
-	}
 	path := f.Path
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(b.workDir, path)
 	}
-	conversations, err := Convert(path, data, b.Secrets...)
+	var conversations []Conversation
+	records, err := f.records()
+	if err == nil {
+		conversations, err = source{path: path, secrets: b.Secrets, onDisk: true}.convert(records)
+	}
 	if err != nil {
 		return []Conversation{{Err: err}}
 	}
 	return conversations
+}
+
+func (f File) records() ([]record, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	data, err := readFile(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	return readRecords(f.Path, data)
 }
 
 func readFile(path string) ([]byte, error) {

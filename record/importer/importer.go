@@ -40,21 +40,19 @@ func Convert(path string, data []byte, secrets ...string) ([]Conversation, error
 	if _, err := redact.New(secrets...); err != nil {
 		return nil, err
 	}
-	text, err := decodeText(data)
+	records, err := readRecords(path, data)
 	if err != nil {
 		return nil, err
 	}
-	records, err := splitRecords(path, text)
-	if err != nil {
-		return nil, err
-	}
-	return source{path, secrets}.convert(records)
+	return source{path: path, secrets: secrets}.convert(records)
 }
 
 // source is the file being converted.
 type source struct {
 	path    string
 	secrets []string
+	// onDisk allows the files that belong with this one to be read too.
+	onDisk bool
 }
 
 // kind is what a JSON value in a log is.
@@ -100,6 +98,11 @@ func (s source) convert(records []record) ([]Conversation, error) {
 	if len(records) == 1 && records[0].number == 0 {
 		return whole(s.conversation(records[0].value, k))
 	}
+	return s.conversations(records), nil
+}
+
+// conversations converts a file of conversations. One that fails does not stop the others.
+func (s source) conversations(records []record) []Conversation {
 	conversations := make([]Conversation, len(records))
 	for i, r := range records {
 		c := &conversations[i]
@@ -110,7 +113,7 @@ func (s source) convert(records []record) ([]Conversation, error) {
 			c.Err = fmt.Errorf("%s: %w", r.place(), c.Err)
 		}
 	}
-	return conversations, nil
+	return conversations
 }
 
 func whole(t *transcript.Transcript, err error) ([]Conversation, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/reenact/reenact/record/internal/history"
 	"github.com/reenact/reenact/transcript"
 	"github.com/reenact/reenact/transcript/wire"
 )
@@ -116,8 +117,8 @@ func (b *builder) addRequest(v gjson.Result, r *wire.Request) {
 	if len(r.Tools) > 0 {
 		b.add(transcript.Event{Type: transcript.TypeTools, Tools: r.Tools})
 	}
-	if r.Previous != "" || r.Conversation != "" {
-		b.unread("the request", errors.New("it continues history that the provider holds, which is not in the log"), "")
+	if r.Previous != "" || r.Conversation != "" || len(r.References) > 0 {
+		b.addText(transcript.TypeNote, history.NoteHeld, "the request continues history that the provider holds, which is not in the log")
 	}
 	b.addParsed(r.Events, "a message of the model")
 	b.checkForeignCalls(v)

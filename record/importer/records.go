@@ -27,6 +27,7 @@ type record struct {
 	value  gjson.Result
 	err    error
 	text   string // of a record that could not be read
+	file   string // if it is not the one being converted
 	last   bool   // nothing follows it in the file
 }
 
@@ -34,7 +35,7 @@ func (r record) place() string {
 	if r.listed {
 		return fmt.Sprintf("entry %d", r.number)
 	}
-	return fmt.Sprintf("line %d", max(r.number, 1))
+	return strings.TrimSpace(fmt.Sprintf("%s line %d", r.file, max(r.number, 1)))
 }
 
 func elements(list gjson.Result) []record {
@@ -45,9 +46,13 @@ func elements(list gjson.Result) []record {
 	return records
 }
 
-// splitRecords reads JSON, JSON Lines, JSON values one after another, or a YAML cassette.
+// readRecords reads JSON, JSON Lines, JSON values one after another, or a YAML cassette.
 // It returns at least one record.
-func splitRecords(path, text string) ([]record, error) {
+func readRecords(path string, data []byte) ([]record, error) {
+	text, err := decodeText(data)
+	if err != nil {
+		return nil, err
+	}
 	body := strings.TrimSpace(text)
 	firstLine, _, moreLines := strings.Cut(body, "\n")
 	firstLine = strings.TrimSpace(firstLine)
@@ -115,9 +120,7 @@ func splitValues(text string) ([]record, error) {
 			return nil, fmt.Errorf("line %d: %w", line, err)
 		}
 		records = append(records, record{number: line, value: gjson.Parse(value)})
-		if text = rest[end:]; len(text) > len("\r\n") {
-			line += strings.Count(value, "\n")
-		}
+		text, line = rest[end:], line+strings.Count(value, "\n")
 	}
 	if len(records) == 1 {
 		records[0].number = 0

@@ -41,6 +41,7 @@ func (s source) newTracker(format string) *tracker {
 // begin and reply cannot fail, since the events only go into memory.
 func (t *tracker) begin(r *history.Request) *history.Exchange {
 	x, _ := t.history.Begin(r)
+	t.thread = x.Thread()
 	return x
 }
 
@@ -57,7 +58,7 @@ type turn struct {
 	prepared *history.Request
 }
 
-func readTurn(r record) turn {
+func readTurn(r record, items *wire.Items) turn {
 	t := turn{record: r}
 	if t.err != nil {
 		return t
@@ -70,12 +71,17 @@ func readTurn(r record) turn {
 		}
 	}
 	if t.err == nil && t.endpoint.Fetch == "" {
-		t.parsed, t.err = wire.ParseRequest(t.endpoint, t.request)
+		t.parsed, t.err = items.ParseRequest(t.endpoint, t.request)
+	}
+	if t.err == nil {
+		items.Add(t.endpoint, t.response)
 	}
 	if t.parsed != nil {
 		t.prepared = history.Prepare(t.parsed.Tools, t.parsed.Events, t.parsed.Previous, t.parsed.Conversation)
 	}
-	t.text = string(t.response)
+	if t.response != nil {
+		t.text = string(t.response)
+	}
 	return t
 }
 
@@ -92,7 +98,11 @@ func (t *tracker) addTurn(u turn) {
 	default:
 		t.redactor.LearnValues(u.parsed.Secrets...)
 		t.Header.Model = cmp.Or(t.Header.Model, u.parsed.Model)
-		t.addResponse(t.begin(u.prepared), u)
+		x := t.begin(u.prepared)
+		if len(u.parsed.References) > 0 {
+			t.addText(transcript.TypeNote, history.NoteHeld, "the log lacks context that the provider held: "+strings.Join(u.parsed.References, ", "))
+		}
+		t.addResponse(x, u)
 		t.checkForeignCalls(gjson.ParseBytes(u.request))
 	}
 }
@@ -157,8 +167,9 @@ func (s source) cassette(v gjson.Result) (*transcript.Transcript, error) {
 
 func (s source) exchanges(format string, records []record) (*transcript.Transcript, error) {
 	t := s.newTracker(format)
+	var items wire.Items
 	for _, r := range records {
-		t.addTurn(readTurn(r))
+		t.addTurn(readTurn(r, &items))
 	}
 	if len(t.Events) == 0 {
 		return nil, fmt.Errorf("%w: none of its %d HTTP exchanges is with a known model API", errNoConversation, len(records))
@@ -176,9 +187,10 @@ func (s source) requestLog(records []record) ([]Conversation, error) {
 		return whole(s.exchanges("request-log", records))
 	}
 	var conversations []Conversation
+	var items wire.Items
 	var all, open []*tracker // open has the latest first
 	for _, r := range records {
-		u := readTurn(r)
+		u := readTurn(r, &items)
 		if errors.Is(u.err, errNotModel) {
 			continue
 		}

@@ -29,6 +29,7 @@ var insertedOpenings = []struct {
 }{
 	{"# AGENTS.md instructions for ", "AGENTS.md", false},
 	{"This is the Gemini CLI. We are setting up the context", "session_context", false},
+	{"Observation:", "observation", true}, // agents that put a tool's result into words
 	{"--- Content from referenced files ---", "referenced files", true},
 }
 

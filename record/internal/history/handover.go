@@ -68,17 +68,31 @@ func (h *handovers) learnResult(text string, root *node) { h.learnLines(text, wr
 
 func (h *handovers) learnLines(text string, w writer) {
 	for line := range strings.Lines(text) {
-		start := 0
-		for start < len(line) && !wordByte(line[start]) {
-			start++
+		line = strings.TrimSpace(line)
+		h.learnPassage(line, w)
+		// A model that writes code hands text over in quotes.
+		for w.turn != nil {
+			quote := strings.IndexAny(line, `"'`)
+			if quote < 0 {
+				break
+			}
+			if line = line[quote+1:]; line != "" && wordByte(line[0]) {
+				h.learnPassage(line, w)
+			}
 		}
-		if line = strings.TrimSpace(line[start:]); len(line) < passageLength {
-			continue
-		}
-		// A tool that echoes the model does not make the text its own.
-		if key := hash(line[:passageLength]); w.turn != nil || h.passages[key].turn == nil {
-			h.passages[key] = w
-		}
+	}
+}
+
+func (h *handovers) learnPassage(text string, w writer) {
+	for text != "" && !wordByte(text[0]) {
+		text = text[1:]
+	}
+	if len(text) < passageLength {
+		return
+	}
+	// A tool that echoes the model does not make the text its own.
+	if key := hash(text[:passageLength]); w.turn != nil || h.passages[key].turn == nil {
+		h.passages[key] = w
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 
 // Names of the notes that a History writes.
 const (
-	// NoteRestated holds a call's result as a later request gave it, such as cleared or cut.
+	// NoteRestated holds a result or a reply as a later request gave it: cleared, cut or retold.
 	NoteRestated = "restated"
 	// NoteHeld says that a request continued server-held history that was not recorded.
 	NoteHeld = "held-history"
@@ -245,13 +245,11 @@ func (h *History) addTurn(from *node, e transcript.Event, context, previous dige
 // the provider's id for it, which is looked for in the latest turn and then everywhere.
 func (h *History) resultFor(e transcript.Event, c *call, latest *turn) transcript.Event {
 	if c == nil {
-		if c = h.callByID(e.Name, latest); c != nil {
-			e.Name = ""
-		}
+		c = h.callByID(e.Name, latest)
 	}
 	e.Call = 0
 	if c != nil {
-		e.Call, c.answered = c.N, true
+		e.Call, e.Name, c.answered = c.N, "", true
 	}
 	return e
 }

@@ -132,6 +132,17 @@ func TestEchoWithoutThinking(t *testing.T) {
 	r.want(t, "0 user u", "0 model <think>hm</t", "0 user v", "0 model ok")
 }
 
+func TestCallsPutIntoWords(t *testing.T) {
+	r := newRecording()
+	r.exchange(user("u"), model("", "a search {}"))
+	history := []event{user("u"), model("Called search"), user("Found a page")}
+	r.Abandon(r.send(history...))
+	r.exchange(append(history, model("Done."))...)
+	r.exchange(append(history, model("<think>hm</think>Done."), user("v"), model("ok"))...)
+	r.want(t, "0 user u", "0 model search#1", "0 note Called searc", "0 result 1 Found a page", "0 model Done.",
+		"0 note <think>hm</t", "0 user v", "0 model ok")
+}
+
 func TestRetries(t *testing.T) {
 	r := newRecording()
 	r.Abandon(r.send(user("u")))

@@ -174,7 +174,29 @@ func (t *turn) likeness(m *message, inContext bool) (evidence int, ok bool) {
 		return sameContent, true
 	}
 	// Clients cut a reply at a stop word, or strip its thinking.
-	return 0, inContext && words != "" && strings.Contains(squeeze(t.text), words)
+	return 0, inContext && words != "" && (strings.Contains(squeeze(t.text), words) || t.retoldBy(m))
+}
+
+// retoldBy reports whether m is the turn with words of the client's added, or with its calls put into words.
+func (t *turn) retoldBy(m *message) bool {
+	if m.firstClientCall() >= 0 || m.Text == t.text {
+		return false
+	}
+	words, own := squeeze(m.Text), squeeze(t.text)
+	if len(words) <= len(own) || hash(words) == t.altered {
+		return false
+	}
+	c := t.firstClientCall()
+	return own != "" && strings.Contains(words, own) || c != nil && strings.Contains(words, c.Tool)
+}
+
+func (t *turn) firstClientCall() *call {
+	for _, c := range t.calls {
+		if !c.ServerRun {
+			return c
+		}
+	}
+	return nil
 }
 
 // uniqueIDLength is the length from which an id is taken to be random, unlike "call_0".
@@ -230,6 +252,9 @@ func (h *History) Match(r *Request) int {
 		return 0
 	}
 	rest := r.messages[a.index+1:]
+	if a.index >= 0 && h.edges[edge{at, r.messages[a.index].digest}] != nil {
+		rest = r.messages[a.index:] // a retold turn has a node of its own
+	}
 	for len(rest) > 0 {
 		next := h.edges[edge{at, rest[0].digest}]
 		if next == nil {

@@ -15,6 +15,8 @@ type walk struct {
 	latest  *turn // the last model turn passed
 	// callOf maps the request's call numbers to the transcript's calls.
 	callOf map[int]*call
+	// owed is a call that the client put into words, and whose result it gives in the user's role.
+	owed *call
 	// opening is set for messages that a client put together, rather than added to a running conversation.
 	opening bool
 }
@@ -149,24 +151,36 @@ func take(t *turn, m *message, taken map[*call]bool, inContext bool) []*call {
 func (w *walk) echo(messages []message) {
 	taken := map[*call]bool{}
 	for i := range messages {
-		if m := &messages[i]; m.Type == transcript.TypeModel {
-			w.seen[m.digest] = true
-			w.bind(m, take(w.latest, m, taken, true))
-		} else {
+		m := &messages[i]
+		if m.Type == transcript.TypeResult {
 			w.result(m)
+			continue
 		}
+		if w.latest.retoldBy(m) {
+			w.owed = w.latest.firstClientCall()
+			if w.step(m.digest) {
+				w.write(w.at, transcript.Event{Type: transcript.TypeNote, Name: NoteRestated, Text: m.Text})
+			}
+		}
+		w.seen[m.digest] = true
+		w.bind(m, take(w.latest, m, taken, true))
 	}
 }
 
 // follow walks through messages that come after every recorded turn.
 func (w *walk) follow(messages []message) {
 	for i := range messages {
-		switch m := &messages[i]; m.Type {
-		case transcript.TypeModel:
+		switch m := &messages[i]; {
+		case m.Type == transcript.TypeModel:
 			w.addGiven(m)
 			w.opening = false
-		case transcript.TypeResult:
+		case m.Type == transcript.TypeResult:
 			w.result(m)
+		case i == 0 && w.owed != nil && m.Type != transcript.TypeSystem:
+			const unnumbered = -1
+			w.callOf[unnumbered] = w.owed
+			w.result(&message{digest: m.digest,
+				Event: &transcript.Event{Type: transcript.TypeResult, Call: unnumbered, Text: m.Text, Blobs: m.Blobs}})
 		default:
 			if w.step(m.digest) {
 				w.writeText(m)
