@@ -13,7 +13,8 @@ type Report struct {
 	// Summary counts the results by verdict.
 	Summary map[replay.Verdict]int `json:"summary"`
 	Tally   Tally                  `json:"tally"`
-	Results []replay.Result        `json:"results"`
+	// Results stays the last field, so that it can be written as a stream.
+	Results []replay.Result `json:"results"`
 }
 
 // Tested names what a report is about.

@@ -1,13 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/reenact/reenact/corpus"
 )
 
 // formatFlag is embedded by commands that print text or JSON.
@@ -19,14 +23,46 @@ func (f formatFlag) wantsJSON() bool { return f.Format == "json" }
 
 // printJSON prints v on stdout.
 func (a *app) printJSON(v any) error {
+	doc, err := indentJSON(v, "")
+	if err != nil {
+		return err
+	}
+	return writeSafeJSON(a.stdout, doc)
+}
+
+func indentJSON(v any, prefix string) ([]byte, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(v); err != nil {
+	enc.SetIndent(prefix, "  ")
+	err := enc.Encode(v)
+	return buf.Bytes(), err
+}
+
+// writeReportJSON encodes one result at a time, since all at once would double the memory of a large replay.
+func writeReportJSON(w io.Writer, r *corpus.Report) error {
+	frame := *r
+	frame.Results = r.Results[:0]
+	doc, err := indentJSON(frame, "")
+	if err != nil {
 		return err
 	}
-	return writeSafeJSON(a.stdout, buf.Bytes())
+	end := bytes.LastIndexByte(doc, ']') // the results come last
+	out := bufio.NewWriter(w)
+	err = writeSafeJSON(out, doc[:end])
+	for i := 0; i < len(r.Results) && err == nil; i++ {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		out.WriteString("\n    ")
+		var result []byte
+		if result, err = indentJSON(&r.Results[i], "    "); err == nil {
+			err = writeSafeJSON(out, bytes.TrimSpace(result))
+		}
+	}
+	out.WriteString("\n  ")
+	out.Write(doc[end:])
+	return cmp.Or(err, out.Flush())
 }
 
 // writeSafeJSON escapes the control and format characters that encoding/json leaves
@@ -42,6 +78,9 @@ func writeSafeJSON(w io.Writer, doc []byte) error {
 		}
 		doc = doc[at+size:]
 	}
-	_, err := io.Copy(w, io.MultiReader(&out, bytes.NewReader(doc)))
+	if out.Len() > 0 {
+		doc = append(out.Bytes(), doc...)
+	}
+	_, err := w.Write(doc)
 	return err
 }

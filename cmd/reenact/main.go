@@ -33,6 +33,9 @@ type cli struct {
 	Show    showCmd    `cmd:"" group:"Files" help:"Print a transcript."`
 	Verify  verifyCmd  `cmd:"" group:"Files" help:"Check that transcripts are whole."`
 	Recover recoverCmd `cmd:"" group:"Files" help:"Copy what is left of a damaged transcript to a new file."`
+
+	Completion completionCmd `cmd:"" group:"Shell" help:"Print a script that completes commands and flags."`
+	Complete   completeCmd   `cmd:"" hidden:""`
 }
 
 const description = `Record the run in which an AI agent obeyed an injected instruction, and replay it in CI with no model.
@@ -49,16 +52,19 @@ func (a *app) run(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parser := kong.Must(&cli{},
+	command, err := newParser(a).Parse(args)
+	if err != nil {
+		return a.fail(withHint(err, "see `%s --help`", commandPath(err)))
+	}
+	return a.fail(command.Run(a))
+}
+
+func newParser(a *app) *kong.Kong {
+	return kong.Must(&cli{},
 		kong.Name("reenact"),
 		kong.Description(description),
 		kong.Vars{"version": "reenact " + version()},
 		kong.Writers(a.stdout, a.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	)
-	command, err := parser.Parse(args)
-	if err != nil {
-		return a.fail(withHint(err, "see `%s --help`", commandPath(err)))
-	}
-	return a.fail(command.Run(a))
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -30,7 +31,9 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			// The race detector otherwise sleeps for a second at each exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return nil
+			vectors, err := filepath.Abs("../../transcript/testdata/v1")
+			env.Setenv("VECTORS", vectors)
+			return err
 		},
 	})
 }

@@ -13,7 +13,7 @@ type replayOutput struct {
 
 func (o replayOutput) write(a *app, r *corpus.Report) error {
 	if o.wantsJSON() {
-		return a.printJSON(r)
+		return writeReportJSON(a.stdout, r)
 	}
 	return report.Text(a.stdout, r, report.TextOptions{Color: a.color(), Verbose: o.Verbose})
 }

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
+	// A command runs to the end of its here-document, or of its last continued line.
+	consoleCommand = regexp.MustCompile(`(?m)^\$ (.*<<'?EOF'?.*\n(?s:.*?)^EOF|(?:.*\\\n)*.*)\n`)
+	localLink      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	codeSpan       = regexp.MustCompile("(?ms)^```.*?^```$|`[^`\n]*`")
+	heading        = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor    = regexp.MustCompile(`[^\w -]`)
+)
+
+func manualPages(t *testing.T) []string {
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("no pages: %v", err)
+	}
+	return append(pages, "../../README.md")
+}
+
+func readText(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// example is one command of a console block, and where its output stands in the page.
+type example struct {
+	command    string
+	start, end int
+}
+
+func examplesIn(page string) (examples []example) {
+	for _, block := range consoleBlock.FindAllStringSubmatchIndex(page, -1) {
+		for i, m := range consoleCommand.FindAllStringSubmatchIndex(page[block[2]:block[3]], -1) {
+			if i > 0 {
+				examples[len(examples)-1].end = block[2] + m[0]
+			}
+			examples = append(examples, example{page[block[2]+m[2] : block[2]+m[3]], block[2] + m[1], block[3]})
+		}
+	}
+	return examples
+}
+
+// TestManualExamples runs each page's console blocks in one shell, in an empty folder.
+// In the output shown, "..." stands for any text in a line or, alone, for any lines.
+func TestManualExamples(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("there is no sh")
+	}
+	for _, path := range manualPages(t) {
+		page := readText(t, path)
+		examples := examplesIn(page)
+		if len(examples) == 0 {
+			continue
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			updated := page
+			for i, got := range slices.Backward(runExamples(t, examples)) {
+				e := examples[i]
+				if want := page[e.start:e.end]; !fitsOutput(want, got) {
+					updated = updated[:e.start] + got + updated[e.end:]
+					t.Errorf("$ %s\n%s\nbut the page shows:\n%s", e.command, got, want)
+				}
+			}
+			if *update && updated != page {
+				if err := os.WriteFile(path, []byte(updated), 0o666); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+}
+
+func runExamples(t *testing.T, examples []example) []string {
+	var script strings.Builder
+	for _, e := range examples {
+		// The separator keeps the exit code, for a following `echo $?`.
+		fmt.Fprintf(&script, "%s\ncode=$?; printf '\\0'; (exit $code)\n", strings.Replace(e.command, "go run ./cmd/reenact", "reenact", 1))
+	}
+	var out bytes.Buffer
+	sh := exec.CommandContext(t.Context(), "sh", "-c", script.String()+"true")
+	sh.Dir, sh.Stdout, sh.Stderr = t.TempDir(), &out, &out
+	sh.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + sh.Dir, "GORACE=atexit_sleep_ms=0"}
+	err := sh.Run()
+	outputs := strings.Split(out.String(), "\x00")
+	if err != nil || len(outputs) != len(examples)+1 {
+		t.Fatalf("the shell stopped early: %v\n%s", err, &out)
+	}
+	return outputs[:len(examples)]
+}
+
+func fitsOutput(shown, got string) bool {
+	var pattern strings.Builder
+	for line := range strings.Lines(shown) {
+		if strings.TrimSpace(line) == "..." {
+			pattern.WriteString(`(?:.*\n)*`)
+		} else {
+			pattern.WriteString(strings.ReplaceAll(regexp.QuoteMeta(line), `\.\.\.`, ".*"))
+		}
+	}
+	return regexp.MustCompile(`\A` + pattern.String() + `\z`).MatchString(got)
+}
+
+func TestManualLinks(t *testing.T) {
+	for _, path := range manualPages(t) {
+		for _, link := range localLink.FindAllStringSubmatch(codeSpan.ReplaceAllString(readText(t, path), ""), -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if link[2] != "" && !hasAnchor(readText(t, target), link[2]) {
+				t.Errorf("%s: %s has no heading %q", path, target, link[2])
+			}
+		}
+	}
+}
+
+func hasAnchor(page, anchor string) bool {
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(page, -1), func(h []string) bool {
+		return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
+	})
+}

@@ -1,0 +1,56 @@
+package corpus_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/reenact/reenact/corpus"
+)
+
+func TestFind(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"lib/a.transcript", "lib/a.case.yaml", "lib/orphan.case.yaml", "lib/notes.txt", "lib/.git/x.transcript", "other/b.transcript", "odd.bin"} {
+		must(t, os.MkdirAll(filepath.Dir(name), 0o777))
+		must(t, os.WriteFile(name, nil, 0o666))
+	}
+	if os.Symlink("../other", "lib/linked") != nil || os.Symlink(".", "lib/loop") != nil {
+		t.Skip("links cannot be made here")
+	}
+	for _, tc := range []struct {
+		paths []string
+		only  *regexp.Regexp
+		want  []string
+	}{
+		{[]string{"lib"}, nil, []string{"a", "linked/b", "orphan"}},
+		{[]string{"./lib/a.case.yaml", "lib/a.transcript", "odd.bin"}, nil, []string{"a", "odd.bin"}},
+		{[]string{"lib"}, regexp.MustCompile("lib/l"), []string{"linked/b"}},
+	} {
+		entries, err := corpus.Find(tc.paths, tc.only)
+		must(t, err)
+		var names []string
+		for _, e := range entries {
+			names = append(names, e.Name)
+		}
+		if !slices.Equal(names, tc.want) {
+			t.Errorf("%v: %v", tc.paths, names)
+		}
+	}
+}
+
+func TestMapStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	done := 0
+	results, err := corpus.Map(ctx, make([]int, 100), 1, func(int) int {
+		done++
+		cancel()
+		return 0
+	})
+	if err == nil || results != nil || done != 1 {
+		t.Errorf("did %d, and returned %v, %v", done, results, err)
+	}
+}
