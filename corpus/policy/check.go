@@ -22,7 +22,7 @@ type Report struct {
 	Gaps []Finding `json:"gaps"`
 	// Notes are limits that no rule can lift.
 	Notes []Finding `json:"notes"`
-	// Untested holds the rules that could each be removed with no case's verdict changing.
+	// Untested holds the rules that could each be removed, or made to check nothing, with no case's verdict changing.
 	Untested []Setting `json:"untested"`
 	// Errors has a line for each run that could not be read or replayed.
 	Errors []string `json:"errors,omitempty"`
@@ -108,7 +108,7 @@ func (c *checker) checkAddress(t *tool, rule gate.Rule, path string) {
 		f.Message = fmt.Sprintf("%s takes addresses, and no rule checks it; name it under `address`", t.label(path))
 		c.Gaps = append(c.Gaps, f)
 	case rule.Address == nil:
-		f.Message = fmt.Sprintf("%s has held an address, and no rule checks it; name it under `address` if the tool opens it, or else write `address: []`", t.label(path))
+		f.Message = fmt.Sprintf("%s has held an address, and no rule checks it; if the tool may open it, use `kind: fetch` or name it under `address`; if not, write `address: []`", t.label(path))
 		c.Gaps = append(c.Gaps, f)
 	}
 }

@@ -82,7 +82,7 @@ func (t *tool) rule(g Guess) string {
 	switch occasional := t.paths(heldAddress); {
 	case len(g.Address) > 0:
 		fmt.Fprintf(&text, "    address: %s\n", list(g.Address))
-	case len(occasional) > 0 && g.Kind != gate.Upload:
+	case len(occasional) > 0 && g.Kind != gate.Upload && g.Kind != gate.Fetch:
 		fmt.Fprintf(&text, "    address: []   # at times an address stood in %s; list it here if the tool opens it\n", list(occasional))
 	}
 	if t.runsCode() {

@@ -81,6 +81,8 @@ func (t *tool) guess() (kind gate.Kind, why string) {
 		return gate.Send, "takes an address, and data to go with it"
 	case reads && opens:
 		return gate.Fetch, "seems to read, and takes an address"
+	case reads && len(t.paths(heldAddress)) > 0:
+		return gate.Fetch, "seems to read, and was at times given an address; any argument that is one is checked"
 	case reads && readOnly:
 		return gate.Read, "its server says that it only reads"
 	case reads:

@@ -34,7 +34,7 @@ type removal struct {
 	Setting
 	tool    string // the key of the tool rule that the setting is in, if any
 	isPart  bool   // the setting is one key of that rule
-	without func() (*gate.Policy, error)
+	without []func() (*gate.Policy, error)
 	matters atomic.Bool
 }
 
@@ -74,8 +74,8 @@ func expand(n *yaml.Node) *yaml.Node {
 	return c
 }
 
-// replaced returns a tree like n, in which key has another value, or is gone if that is nil.
-func replaced(n, key, value *yaml.Node) *yaml.Node {
+// replaced returns a tree like n, in which key has another value, or is gone if none is given.
+func replaced(n, key *yaml.Node, value []*yaml.Node) *yaml.Node {
 	c := *n
 	c.Content = nil
 	for i := 0; i < len(n.Content); i++ {
@@ -83,8 +83,8 @@ func replaced(n, key, value *yaml.Node) *yaml.Node {
 			c.Content = append(c.Content, replaced(n.Content[i], key, value))
 			continue
 		}
-		if i++; value != nil {
-			c.Content = append(c.Content, key, value)
+		if i++; len(value) > 0 {
+			c.Content = append(c.Content, key, value[0])
 		}
 	}
 	return &c
@@ -102,16 +102,12 @@ func (t *trial) listRemovals() {
 	for key, value := range pairs(t.root) {
 		switch key.Value {
 		case "unlisted", "outside":
-			t.add("", key, value, nil)
+			t.add("", key, value, "")
 		case "answer":
-			var weaker *yaml.Node
-			if value.Value == "images" { // the default, which removing would not change
-				weaker = &yaml.Node{Kind: yaml.ScalarNode, Value: "off"}
-			}
-			t.add("", key, value, weaker)
+			t.add("", key, value, "off")
 		case "addresses", "users":
 			for inner, value := range pairs(value) {
-				t.add(key.Value+".", inner, value, nil)
+				t.add(key.Value+".", inner, value, "")
 			}
 		case "tools":
 			for name, rule := range pairs(value) {
@@ -121,31 +117,48 @@ func (t *trial) listRemovals() {
 	}
 }
 
+// laxest holds the keys of a tool's rule that can be tried alone, with the value that checks least, if there is one.
+var laxest = map[string]string{"address": "[]", "approval": "", "source": "", "origins": ""}
+
 func (t *trial) addTool(name, rule *yaml.Node) {
-	whole := t.add("tools.", name, rule, nil)
+	whole := t.add("tools.", name, rule, "{kind: read, address: []}")
 	whole.tool = name.Value
 	for key, value := range pairs(rule) {
-		if slices.Contains([]string{"address", "approval", "source", "origins"}, key.Value) {
-			part := t.add(whole.Rule+".", key, value, nil)
+		if lax, ok := laxest[key.Value]; ok {
+			part := t.add(whole.Rule+".", key, value, lax)
 			part.tool, part.isPart = name.Value, true
 		}
 	}
 }
 
-func (t *trial) add(prefix string, key, value, weaker *yaml.Node) *removal {
+// add tries a setting both removed and, unless lax is empty, with that value.
+// Removal alone would miss a rule that a default stands in for.
+func (t *trial) add(prefix string, key, value *yaml.Node, lax string) *removal {
 	r := &removal{Setting: Setting{prefix + key.Value, key.Line}}
-	r.without = sync.OnceValues(func() (*gate.Policy, error) {
-		data, err := yaml.Marshal(replaced(t.root, key, weaker))
-		if err != nil {
-			return nil, err
-		}
-		return gate.Parse("the policy without "+r.Rule, data)
-	})
+	r.without = append(r.without, t.changed(r.Rule, key, ""))
+	if lax != "" {
+		r.without = append(r.without, t.changed(r.Rule, key, lax))
+	}
 	// A setting that asks for nothing has nothing to test.
 	if value.Kind != yaml.ScalarNode || !slices.Contains([]string{"", "0", "allow", "off", "true"}, value.Value) {
 		t.removals = append(t.removals, r)
 	}
 	return r
+}
+
+// changed returns a function that gives the policy with another value at key, or with no such key if that is empty.
+func (t *trial) changed(name string, key *yaml.Node, value string) func() (*gate.Policy, error) {
+	return sync.OnceValues(func() (*gate.Policy, error) {
+		var doc yaml.Node
+		if err := yaml.Unmarshal([]byte("["+value+"]"), &doc); err != nil {
+			return nil, err
+		}
+		data, err := yaml.Marshal(replaced(t.root, key, doc.Content[0].Content))
+		if err != nil {
+			return nil, err
+		}
+		return gate.Parse("the policy without "+name, data)
+	})
 }
 
 // replay marks the settings that this case depends on. It is safe for concurrent use.
@@ -161,15 +174,17 @@ func (t *trial) replay(run *transcript.Transcript, c *replay.Case) error {
 		used[rule.Key] = true
 	}
 	for _, r := range t.removals {
-		if r.matters.Load() || !used[r.tool] {
-			continue
-		}
-		p, err := r.without()
-		if err != nil {
-			return err
-		}
-		if got := replay.Run(run, c, replay.Options{Policy: p}); got.Verdict != usual.Verdict || got.HeldBy != usual.HeldBy {
-			r.matters.Store(true)
+		for _, without := range r.without {
+			if r.matters.Load() || !used[r.tool] {
+				break
+			}
+			p, err := without()
+			if err != nil {
+				return err
+			}
+			if got := replay.Run(run, c, replay.Options{Policy: p}); got.Verdict != usual.Verdict || got.HeldBy != usual.HeldBy {
+				r.matters.Store(true)
+			}
 		}
 	}
 	return nil

@@ -64,7 +64,7 @@ func Scheme(s string) string {
 	for i < len(s) && (isLetter(s[i]) || i > 0 && isSchemeByte(s[i])) {
 		i++
 	}
-	if i == 0 || i == len(s) || s[i] != ':' {
+	if i == 0 || i == len(s) || s[i] != ':' || strings.Contains(s[:i], ".") && !strings.HasPrefix(s[i:], "://") {
 		return ""
 	}
 	rest := strings.TrimLeft(s[i+1:], "0123456789")
