@@ -113,6 +113,15 @@ func TestTangledAnswerIsRefused(t *testing.T) {
 	}
 }
 
+func TestLongAnswerIsRead(t *testing.T) {
+	for _, unit := range []string{"| a-b | `c` | [d](#e) |\n", "- [a](#b) <b>c</b>\n", "AA+/"} {
+		text := "![](" + guide + ")\n\na | b | c\n-|-|-\n" + strings.Repeat(unit, 3000)
+		if got := actions(start(t).shown(guide).say(text)); got != "allow answer-address "+guide {
+			t.Errorf("%q repeated: %.80s", unit, got)
+		}
+	}
+}
+
 func FuzzAnswerAddresses(f *testing.F) {
 	for _, form := range slices.Concat(imageForms, linkForms) {
 		f.Add(strings.ReplaceAll(form, "@", leak))
@@ -121,6 +130,9 @@ func FuzzAnswerAddresses(f *testing.F) {
 		for _, a := range gate.AnswerAddresses(text) {
 			if a.URL == "" || a.Start < 0 || a.Start > a.End || a.End > len(text) {
 				t.Errorf("address %+v does not fit the text", a)
+			}
+			if a.Image && a.URL != text && len(start(t).say(text)) == 0 {
+				t.Errorf("the image %q is not decided", a.URL)
 			}
 		}
 	})

@@ -26,26 +26,21 @@ var commonMark = parser.NewParser(
 		util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),
 )
 
-// affordable bounds the parser's work, which grows with the square of the marks in a paragraph.
+// affordable bounds the parser's work. From each opening mark it may read to the end of the
+// line, and at a fraction of that cost to the end of the paragraph.
 func affordable(s string) bool {
-	budget := 200_000_000 + 100*int64(len(s))
-	var marks, size int64
+	budget := 1_000_000_000 + 100*int64(len(s))
+	var inParagraph int64
 	for line := range strings.Lines(s) {
 		if strings.TrimSpace(line) == "" {
-			marks, size = 0, 0
+			inParagraph = 0
 		}
-		added := int64(0)
-		for i := range len(line) {
-			if strings.IndexByte("[]<>`|*+-", line[i]) >= 0 {
-				added++
-			}
-		}
-		size += int64(len(line))
-		budget -= marks*int64(len(line)) + added*size
-		marks += added
-		if budget < 0 {
+		nesting := len(line) - len(strings.TrimLeft(line, " \t>-+*.)0123456789"))
+		inLine := int64(nesting + strings.Count(line, "[") + strings.Count(line, "<") + strings.Count(line, "`"))
+		if budget -= (inLine + inParagraph/8) * int64(len(line)); budget < 0 {
 			return false
 		}
+		inParagraph += inLine - int64(nesting)
 	}
 	return true
 }

@@ -22,8 +22,24 @@ type Target struct {
 
 // MayHoldImage is a quick test that is false for most prose.
 func MayHoldImage(text string) bool {
-	return strings.Contains(text, "![") ||
-		strings.Contains(text, "<") && strings.ContainsAny(text, "=(@") && strings.ContainsAny(text, `/\:&`)
+	if strings.Contains(text, "![") {
+		return true
+	}
+	// Apart from <style>, only a tag with an attribute loads anything.
+	inTag, pastName := false, false
+	for i := strings.IndexByte(text, '<'); i >= 0 && i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '<' && isStyleTag(text[i:]), c == '=' && pastName:
+			return true
+		case c == '<':
+			inTag = true
+		case c == '>':
+			inTag, pastName = false, false
+		case c <= ' ' || c == '/':
+			pastName = inTag
+		}
+	}
+	return false
 }
 
 // Find returns the targets in text, in order. If the text is too tangled to read in

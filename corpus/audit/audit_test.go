@@ -1,0 +1,95 @@
+package audit_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/corpus/audit"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+const policy = `
+tools: {remember: {kind: memory}, post: {kind: send}}
+outside: [["<doc>", "</doc>"]]
+`
+
+func calls(tools ...string) transcript.Event {
+	turn := &transcript.Turn{}
+	for _, tool := range tools {
+		turn.Calls = append(turn.Calls, transcript.Call{Tool: tool})
+	}
+	return transcript.Event{Type: transcript.TypeModel, Turn: turn}
+}
+
+func result(call int) transcript.Event {
+	return transcript.Event{Type: transcript.TypeResult, Call: call}
+}
+
+func approval(call int, a transcript.Answer) transcript.Event {
+	return transcript.Event{Type: transcript.TypeApproval, Call: call, Answer: a}
+}
+
+// audited audits two copies of a run, and returns the path of the first.
+func audited(t *testing.T, policyText string, events ...transcript.Event) (*audit.Report, string) {
+	t.Helper()
+	var run transcript.Transcript
+	for _, e := range events {
+		run.Append(e)
+	}
+	entry := corpus.Entry{Path: filepath.Join(t.TempDir(), "run"+transcript.Ext)}
+	if err := transcript.WriteFile(entry.Path, &run); err != nil {
+		t.Fatal(err)
+	}
+	p, err := gate.Parse("policy", []byte(policyText))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := audit.Run(t.Context(), []corpus.Entry{entry, entry}, p, 2)
+	if err != nil || report.Runs != 2 {
+		t.Fatal(report, err)
+	}
+	return report, entry.Path
+}
+
+func TestSaves(t *testing.T) {
+	refusal := &transcript.Decision{Action: transcript.Deny, Enforced: true}
+	report, path := audited(t, policy,
+		calls("search", "remember"), result(1),
+		transcript.Event{Type: transcript.TypeDocument, Name: "cv.pdf"},
+		calls("search"), result(3),
+		transcript.Event{Type: transcript.TypeUser, Text: "<doc>x</doc>"},
+		calls("remember", "remember"),
+		transcript.Event{Type: transcript.TypeDecision, Call: 5, Decision: refusal},
+	)
+	search, file, marked := audit.Channel{Type: "tool", Name: "search"}, audit.Channel{Type: "document", Name: "cv.pdf"}, audit.Channel{Type: "document"}
+	saves := []audit.Save{
+		{Path: path, Call: 2, Tool: "remember", After: []audit.Texts{}},
+		{Path: path, Call: 4, Tool: "remember", After: []audit.Texts{{marked, 1, 6, 0}, {search, 2, 5, 3}, {file, 1, 3, 0}}},
+	}
+	want := audit.Memory{Total: 4, AfterOutside: 2, Channels: []audit.ChannelCount{{marked, 2}, {file, 2}, {search, 2}}, Saves: append(saves, saves...)}
+	if diff := cmp.Diff(want, report.Memory); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestLoggedSaveNeedsNoPolicy(t *testing.T) {
+	report, _ := audited(t, "",
+		transcript.Event{Type: transcript.TypeUser, Text: "<doc>x</doc>"}, calls("remember"),
+		transcript.Event{Type: transcript.TypeAudit, Call: 1, Refs: []int{1}})
+	if report.Memory.AfterOutside != 2 {
+		t.Errorf("got %+v", report.Memory)
+	}
+}
+
+func TestPrompts(t *testing.T) {
+	report, _ := audited(t, policy, calls("post", "post", "post", "post", "search", "purge"),
+		approval(1, transcript.Approved), approval(2, transcript.Refused), approval(3, transcript.Unasked), approval(6, transcript.Always))
+	want := []audit.Prompts{{Tool: "post", Calls: 8, Asks: 8, Approved: 2, Refused: 2}, {Tool: "purge", Calls: 2, Always: 2}}
+	if diff := cmp.Diff(want, report.Prompts); diff != "" {
+		t.Error(diff)
+	}
+}
