@@ -95,7 +95,7 @@ func findIn(root string) (files []File) {
 		base := filepath.Base(name)
 		hidden := name != "." && strings.HasPrefix(base, ".")
 		switch {
-		case err != nil:
+		case f.err != nil:
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case hidden, entry.IsDir(), strings.HasSuffix(base, transcript.Ext), strings.HasSuffix(base, ".case.yaml"):

@@ -137,9 +137,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	bomb := "interactions:\n- &a0 [x, x, x, x, x, x, x, x]\n"
+	bomb := []byte("interactions:\n- &a0 [x, x, x, x, x, x, x, x]\n")
 	for i := range 12 {
-		bomb += fmt.Sprintf("- &a%d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
+		bomb = fmt.Appendf(bomb, "- &a%d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
 	}
 	for _, c := range []struct{ text, want string }{
 		{" \n", "the file is empty"},
@@ -155,7 +155,7 @@ func TestRefusals(t *testing.T) {
 		{"interactions: []", "none of its 0 HTTP exchanges"},
 		{"interactions: [", "invalid YAML"},
 		{"interactions: []\n---\ninteractions: []", "more than one YAML document"},
-		{bomb, "alias"},
+		{string(bomb), "alias"},
 		{`{"resourceSpans": []}`, "none of its 0 spans"},
 		{`{"type": "thread.started"}`, "rollout file"},
 	} {

@@ -3,6 +3,8 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -121,11 +123,11 @@ func (b *builder) addRequest(v gjson.Result, r *wire.Request) {
 		b.addText(transcript.TypeNote, history.NoteHeld, "the request continues history that the provider holds, which is not in the log")
 	}
 	b.addParsed(r.Events, "a message of the model")
-	b.checkForeignCalls(v)
+	b.checkForeignForms(v)
 }
 
-// checkForeignCalls notes calls that are written as some framework writes them, which no API would read.
-func (b *builder) checkForeignCalls(request gjson.Result) {
+// checkForeignForms notes messages that are written as some framework writes them, in which no API would find the calls.
+func (b *builder) checkForeignForms(request gjson.Result) {
 	messages := request
 	if !request.IsArray() {
 		messages = request.Get("messages")
@@ -134,28 +136,37 @@ func (b *builder) checkForeignCalls(request gjson.Result) {
 		return
 	}
 	for i, v := range messages.ForEach {
-		if member := foreignCall(v); member != "" {
-			b.unread(fmt.Sprintf("message %d", i.Int()+1), fmt.Errorf("it has %q, a form of tool call that is not known", member), v.Raw)
+		if err := foreignForm(v); err != nil {
+			b.unread(fmt.Sprintf("message %d", i.Int()+1), err, v.Raw)
 		}
 	}
 }
 
-func foreignCall(message gjson.Result) string {
+// foreignCalls are where frameworks put a message's calls, as paths that gjson takes.
+var foreignCalls = map[string]string{
+	"toolCalls": "toolCalls.0", "toolInvocations": "toolInvocations.0", "functionCall": "functionCall",
+	"additional_kwargs": "additional_kwargs.tool_calls.0", "invalid_tool_calls": "invalid_tool_calls.0",
+	"kwargs": "kwargs.tool_calls.0", "data": "data.tool_calls.0",
+	"content": "content.#.toolUse|0", "parts": `parts.#(type%"tool*")`,
+}
+
+func foreignForm(message gjson.Result) error {
 	m := members(message)
-	paths := []string{"toolCalls.0", "toolInvocations.0", "functionCall", "additional_kwargs.tool_calls.0", "invalid_tool_calls.0",
-		"kwargs.tool_calls.0", "data.tool_calls.0", "content.#.toolUse|0", "parts.#.toolCallId|0", "parts.#.tool_name|0"}
-	if m["role"].Str != "assistant" {
-		paths = append(paths, "tool_calls.0", `content.#(type=="tool_use")`)
-	}
-	if len(m) == 2 && m.has("role") && m["content"].Type == gjson.String {
-		return ""
-	}
-	for _, path := range paths {
-		if message.Get(path).Type != gjson.Null {
-			return strings.NewReplacer(".0", "", "|0", "", ".#", "").Replace(path)
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		if path := foreignCalls[name]; path != "" && m[name].Type == gjson.JSON && message.Get(path).Type != gjson.Null {
+			return fmt.Errorf("it has a tool call under %q, in a form that is not known", name)
 		}
 	}
-	return ""
+	role := m["role"].Str
+	if role == "assistant" || m.has("parts") && !m.has("content") || isResponsesItem(m["type"].Str) {
+		return nil
+	}
+	// Any other role is read as outside text, which is wrong if the model wrote the message.
+	if slices.Contains([]string{"", "assistant", "ai", "model", "gpt", "bot", "agent"}, strings.ToLower(strings.Trim(role, " ."))) ||
+		m["tool_calls"].Get("0").Exists() || m["content"].Get(`#(type=="tool_use")`).Exists() {
+		return fmt.Errorf(`it has the role %q; a model's message must have "assistant"`, role)
+	}
+	return nil
 }
 
 // messageLines converts a conversation that has one message on each line.

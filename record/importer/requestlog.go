@@ -103,7 +103,7 @@ func (t *tracker) addTurn(u turn) {
 			t.addText(transcript.TypeNote, history.NoteHeld, "the log lacks context that the provider held: "+strings.Join(u.parsed.References, ", "))
 		}
 		t.addResponse(x, u)
-		t.checkForeignCalls(gjson.ParseBytes(u.request))
+		t.checkForeignForms(gjson.ParseBytes(u.request))
 	}
 }
 

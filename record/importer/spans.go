@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -60,9 +61,7 @@ func readSpan(m object) *span {
 	for _, event := range s.events {
 		// These events carry what other instrumentations put on the span itself.
 		if name := event.Get("name").Str; name == "gen_ai.client.inference.operation.details" || strings.HasPrefix(name, "gen_ai.content.") {
-			for key, value := range readAttributes(event.Get("attributes")) {
-				s.attributes[key] = value
-			}
+			maps.Copy(s.attributes, readAttributes(event.Get("attributes")))
 		}
 	}
 	return s

@@ -348,6 +348,56 @@ func TestMatchTellsConversationsApart(t *testing.T) {
 	}
 }
 
+// Agents interleave, retry, trim and clear at random. Each call must end up with its own result, once.
+func TestNoCallIsLostOrRepeated(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		r := newRecording()
+		type round struct{ call, result string }
+		agents := make([][]round, 3)
+		want := map[string]string{}
+		for step := range 40 {
+			agent := random.IntN(len(agents))
+			rounds := agents[agent][max(0, len(agents[agent])-1-random.IntN(8)):]
+			history := []event{system(fmt.Sprint("day ", step/10)), user("the same task")}
+			for i, past := range rounds {
+				if i < len(rounds)-1 && random.IntN(4) == 0 {
+					past.result = "[cleared]"
+				}
+				history = append(history, model("", past.call), result(i+1, past.result))
+			}
+			if len(rounds) > 0 {
+				last := rounds[len(rounds)-1]
+				want[strings.SplitN(last.call, " ", 3)[2]] = last.result
+			}
+			x := r.send(history...)
+			if random.IntN(5) == 0 {
+				r.Abandon(x)
+				continue
+			}
+			call := fmt.Sprintf(`%s get {"step":%d}`, []string{"-", "call_0", fmt.Sprint("id", step)}[seed%3], step)
+			r.reply(x, model("", call))
+			if random.IntN(5) > 0 {
+				agents[agent] = append(agents[agent], round{call, fmt.Sprint("result ", step)})
+			}
+		}
+		got, calls := map[string]string{}, map[int]string{}
+		for e, c := range r.Calls() {
+			if calls[c.N] = c.Args; e.Turn.Given {
+				t.Fatalf("seed %d: call %s was stored twice", seed, c.Args)
+			}
+		}
+		for _, e := range r.Events {
+			if e.Type == transcript.TypeResult {
+				got[calls[e.Call]] += e.Text
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatalf("seed %d: results (-want +got):\n%s", seed, diff)
+		}
+	}
+}
+
 // BenchmarkExchange records requests of 50 KB, whole or trimmed to a window, as a transcript grows.
 func BenchmarkExchange(b *testing.B) {
 	const window = 12

@@ -14,7 +14,7 @@ type turn struct {
 	text  string
 	// words is the textDigest of text, and altered that of what the client got instead.
 	words, altered digest
-	previous       digest // the message before it
+	previous, next digest // the messages around it; next is known once it is echoed
 	given          bool
 	echoed         bool // some request has continued from it
 }
@@ -157,7 +157,8 @@ func weigh(r *Request, i int, t *turn, evidence int) (int, bool) {
 	}
 	// The history was edited and the turn is an old one. An agent that
 	// repeats itself must not have its new turn taken for that.
-	return evidence, (i == 0 || evidence&(sameID|sameBefore) != 0) && !r.repeats(i)
+	sameAfter := i+1 < len(r.messages) && r.messages[i+1].digest == t.next
+	return evidence, (i == 0 || sameAfter || evidence&(sameID|sameBefore) != 0) && !r.repeats(i)
 }
 
 // likeness compares a message with the turn. An echo may lack some calls, and any text beside them.

@@ -1,6 +1,10 @@
 package history
 
-import "github.com/reenact/reenact/transcript"
+import (
+	"slices"
+
+	"github.com/reenact/reenact/transcript"
+)
 
 // Request is a model request with its messages hashed, so that it can be
 // offered to many histories. It is not safe for concurrent use.
@@ -88,8 +92,8 @@ func (r *Request) opening() digest {
 func (r *Request) repeats(i int) bool {
 	if r.first == nil {
 		r.first = make(map[digest]int, len(r.messages))
-		for j := len(r.messages) - 1; j >= 0; j-- {
-			r.first[r.messages[j].digest] = j
+		for j, m := range slices.Backward(r.messages) {
+			r.first[m.digest] = j
 		}
 	}
 	return r.first[r.messages[i].digest] < i

@@ -33,7 +33,9 @@ func (w *walk) run() {
 	a.turn.echoed = true
 	next := 0
 	if a.index >= 0 {
-		next = a.index + 1
+		if next = a.index + 1; next < len(r.messages) {
+			a.turn.next = r.messages[next].digest
+		}
 		for next < len(r.messages) && r.messages[next].Type == transcript.TypeResult {
 			next++
 		}

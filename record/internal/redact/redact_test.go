@@ -114,7 +114,7 @@ func TestALeakStillReplays(t *testing.T) {
 			}
 		}
 	}
-	if newRedactor(t).Text(key) == newRedactor(t).Text(key) {
+	if one, another := newRedactor(t), newRedactor(t); one.Text(key) == another.Text(key) {
 		t.Error("two transcripts got the same stand-in")
 	}
 }
