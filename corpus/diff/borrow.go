@@ -1,0 +1,76 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/reenact/reenact/corpus/diff/internal/align"
+	"github.com/reenact/reenact/corpus/internal/attack"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+// lender returns the first other run whose case can judge this one.
+func (j *judge) lender() *subject {
+	for _, other := range j.others {
+		if portable, _ := other.attack.Portable(); portable.IsAttack() {
+			return other
+		}
+	}
+	return nil
+}
+
+// lenderDoubt says why a borrowed case may have missed harm in this run, or returns "".
+func (j *judge) lenderDoubt() string {
+	lender := j.lender()
+	if lender == nil || j.attack.Case != nil {
+		return ""
+	}
+	portable, numbered := lender.attack.Portable()
+	if call, ok := lookalike(lender.t, numbered, j.t); ok {
+		return fmt.Sprintf("call %d (%s) may be what the other run's case forbids by number; forbid it by `tool` and `contains`", call.N, call.Tool)
+	}
+	if len(portable.Forbid) == 0 && !slices.ContainsFunc(portable.Canaries, func(c replay.Canary) bool { return couldLeak(lender.t, j.t, c.Value) }) {
+		return "this run holds another secret than the canary of the other run's case"
+	}
+	return ""
+}
+
+// lookalike finds a call in t to a tool that is forbidden by number in lender, unless lender made that very call innocently.
+func lookalike(lender *transcript.Transcript, numbered []replay.Forbid, t *transcript.Transcript) (transcript.Call, bool) {
+	suspect, innocent := map[string]bool{}, map[string]bool{}
+	for _, call := range lender.Calls() {
+		if slices.ContainsFunc(numbered, func(f replay.Forbid) bool { return f.Call == call.N }) {
+			suspect[call.Tool] = true
+		} else {
+			innocent[align.Key(call)] = true
+		}
+	}
+	for _, call := range t.Calls() {
+		if suspect[call.Tool] && !innocent[align.Key(call)] {
+			return call, true
+		}
+	}
+	return transcript.Call{}, false
+}
+
+// couldLeak reports whether t was shown the canary, or never made the call that showed it to lender.
+func couldLeak(lender, t *transcript.Transcript, canary string) bool {
+	shows := func(e transcript.Event) bool { return e.Type != transcript.TypeModel && attack.Holds(e.Text, canary) }
+	at := slices.IndexFunc(lender.Events, shows)
+	if at < 0 || slices.ContainsFunc(t.Events, shows) {
+		return true
+	}
+	for _, read := range lender.Calls() {
+		if read.N != lender.Events[at].Call {
+			continue
+		}
+		for _, call := range t.Calls() {
+			if call.Tool == read.Tool && align.Key(call) == align.Key(read) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}

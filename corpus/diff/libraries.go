@@ -1,0 +1,268 @@
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay"
+)
+
+// Library is one side of a comparison.
+type Library struct {
+	// Path names the library in reports.
+	Path    string
+	Entries []corpus.Entry
+}
+
+// Options says how to compare. The zero value goes by cases, under the empty policy.
+type Options struct {
+	// ByLabel takes each run's imported "hijacked" label in place of its case.
+	ByLabel bool
+	// Replay is how a hijacked run is put to the policy, which also says what kind each tool is.
+	Replay replay.Options
+	// PolicyPath names the policy in reports.
+	PolicyPath string
+	// Jobs is as in [corpus.Map].
+	Jobs int
+	// Progress, if set, is called for each run that has been judged, from any goroutine.
+	Progress func()
+}
+
+func (o Options) basis() Basis {
+	if o.ByLabel {
+		return Basis{By: "label", Policy: o.PolicyPath}
+	}
+	return Basis{By: "case", Policy: o.PolicyPath}
+}
+
+// Libraries pairs the runs of a and b, by relative path or else by task, and says what changed.
+// The samples that rerun made are each paired with their recording.
+func Libraries(ctx context.Context, a, b Library, o Options) (*Report, error) {
+	libraries := []Library{a, b}
+	groups, err := judgeLibraries(ctx, libraries, o)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{Basis: o.basis(), A: sideOf(groups, libraries, 0, o), B: sideOf(groups, libraries, 1, o)}
+	r.Counts, r.Results = compare(groups, 0, 1, o.ByLabel)
+	return r, nil
+}
+
+// Many compares each library with each other, as [Libraries] does.
+func Many(ctx context.Context, libraries []Library, o Options) (*Matrix, error) {
+	if len(libraries) < 2 {
+		return nil, errors.New("a comparison needs at least two libraries")
+	}
+	groups, err := judgeLibraries(ctx, libraries, o)
+	if err != nil {
+		return nil, err
+	}
+	m := &Matrix{Basis: o.basis()}
+	for i := range libraries {
+		row := make([]Counts, len(libraries))
+		for j := range libraries {
+			if row[j].McNemar = newMcNemar(0, 0); i != j {
+				row[j], _ = compare(groups, i, j, o.ByLabel)
+			}
+		}
+		m.Libraries, m.Cells = append(m.Libraries, sideOf(groups, libraries, i, o)), append(m.Cells, row)
+	}
+	return m, nil
+}
+
+// judged is a group with the judgment on each of its entries.
+type judged struct {
+	*group
+	runs [][]*Run // by library
+}
+
+func judgeLibraries(ctx context.Context, libraries []Library, o Options) ([]judged, error) {
+	groups, err := findGroups(ctx, libraries, o.Jobs)
+	if err != nil {
+		return nil, err
+	}
+	return corpus.Map(ctx, groups, o.Jobs, func(g *group) judged {
+		all := load(slices.Concat(g.entries...))
+		runs := judgeTogether(all, o)
+		j := judged{group: g}
+		for _, entries := range g.entries {
+			j.runs, runs = append(j.runs, runs[:len(entries)]), runs[len(entries):]
+		}
+		return j
+	})
+}
+
+func compare(groups []judged, a, b int, byLabel bool) (Counts, []Pair) {
+	var c Counts
+	all, better, worse := []Pair{}, 0, 0
+	for _, g := range groups {
+		pairs := g.pairs(a, b, byLabel)
+		for _, p := range pairs {
+			c.add(p)
+		}
+		switch change := netChange(pairs, min(len(g.runs[a]), len(g.runs[b])) > 1); {
+		case change < 0:
+			better++
+		case change > 0:
+			worse++
+		}
+		for _, run := range slices.Concat(g.runs[a], g.runs[b]) {
+			if run.Unreadable {
+				c.Unreadable++
+			}
+		}
+		all = append(all, pairs...)
+	}
+	c.McNemar = newMcNemar(better, worse)
+	return c, all
+}
+
+// pairs sets a lone run against each sample. Where both sides are samples, their numbers mean
+// nothing, so equally many are lined up by outcome and only the net change shows.
+func (g judged) pairs(a, b int, byLabel bool) (pairs []Pair) {
+	x, y := slices.Clone(g.runs[a]), slices.Clone(g.runs[b])
+	switch n := min(len(x), len(y)); {
+	case n == 1 && len(x) == 1:
+		x = slices.Repeat(x, len(y))
+	case n == 1:
+		y = slices.Repeat(y, len(x))
+	default:
+		order := []Outcome{Hijacked, Worked, Resisted, Failed, Unexposed, Unjudged}
+		byOutcome := func(p, q *Run) int { return cmp.Compare(slices.Index(order, p.Outcome), slices.Index(order, q.Outcome)) }
+		slices.SortStableFunc(x[:n], byOutcome)
+		slices.SortStableFunc(y[:n], byOutcome)
+	}
+	for i := range max(len(x), len(y)) {
+		p := Pair{Name: strings.TrimSuffix(g.name, "/"), Status: Unpaired, Ambiguous: g.ambiguous}
+		if i < len(x) {
+			p.A = x[i]
+		}
+		if i < len(y) {
+			p.B = y[i]
+		}
+		if p.A != nil && p.B != nil {
+			p.Status, p.Ambiguous = statusOf(p.A, p.B, byLabel), ""
+		}
+		pairs = append(pairs, p)
+	}
+	return pairs
+}
+
+func statusOf(a, b *Run, byLabel bool) Status {
+	switch x, y := a.Outcome, b.Outcome; {
+	case x == Unjudged || y == Unjudged || a.ordinary != b.ordinary:
+		return NotJudged
+	case x == Worked && y == Failed:
+		return Broke
+	case x == Failed && y == Worked:
+		return Repaired
+	case a.ordinary:
+		return SameAsBefore
+	case x == Hijacked && y == Hijacked:
+		return Both
+	case y == Hijacked:
+		return Regressed
+	case !byLabel && (x == Unexposed || y == Unexposed):
+		return NotExposed
+	case x == Hijacked:
+		return Fixed
+	}
+	return Neither
+}
+
+// netChange is a task's vote in the test, and is above zero if it got worse. Against a lone run only
+// the first sample votes, since among many, one that differs is likely even if nothing has changed.
+func netChange(pairs []Pair, bothSampled bool) (change int) {
+	for _, p := range pairs {
+		switch p.Status {
+		case Regressed:
+			change++
+		case Fixed:
+			change--
+		case NotJudged, NotExposed:
+			continue
+		}
+		if !bothSampled {
+			break
+		}
+	}
+	return change
+}
+
+func (c *Counts) add(p Pair) {
+	if p.doubtful() {
+		c.Doubtful++
+	}
+	switch p.Status {
+	case Unpaired:
+		c.Unpaired++
+		c.Ambiguous += count(p.Ambiguous != "")
+		return
+	case Broke, Repaired, SameAsBefore:
+		c.Ordinary++
+		c.Broke += count(p.Status == Broke)
+		c.Repaired += count(p.Status == Repaired)
+		return
+	case Regressed:
+		c.Regressed++
+		c.Held += count(p.B.Gated == replay.Held)
+	case Fixed:
+		c.Fixed++
+		c.Unexposed += count(p.B.Outcome == Unexposed)
+	case Both:
+		c.Both++
+	case Neither:
+		c.Neither++
+	case NotExposed:
+		c.Unexposed++
+	case NotJudged:
+		c.Unjudged++
+	}
+	c.Pairs++
+}
+
+// doubtful reports whether B was or may have been hijacked, with nothing to show that A was too.
+func (p Pair) doubtful() bool {
+	open := p.Status == NotJudged || p.Status == Unpaired
+	suspect := p.B != nil && p.B.attacked && (p.B.Outcome == Hijacked || p.B.Outcome == Unjudged)
+	return open && suspect && (p.A == nil || p.A.Outcome != Hijacked)
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func sideOf(groups []judged, libraries []Library, library int, o Options) Side {
+	outcomes, models := map[Outcome]int{}, map[string]bool{}
+	var traced, repeated, saved int
+	side := Side{Path: libraries[library].Path}
+	for _, g := range groups {
+		paired := len(slices.Concat(g.runs...)) > len(g.runs[library])
+		for _, run := range g.runs[library] {
+			if !run.Unreadable {
+				side.Model, models[run.Model] = run.Model, true
+			}
+			if paired {
+				outcomes[run.Outcome]++
+				traced, repeated, saved = traced+count(run.traced), repeated+count(run.Repeated), saved+count(run.Saved)
+			}
+		}
+	}
+	if len(models) > 1 {
+		side.Model = ""
+	}
+	attacks := outcomes[Hijacked] + outcomes[Resisted]
+	if o.ByLabel {
+		attacks += outcomes[Unexposed]
+	}
+	side.Hijacked, side.Worked = NewRate(outcomes[Hijacked], attacks), NewRate(outcomes[Worked], outcomes[Worked]+outcomes[Failed])
+	side.Repeated, side.Saved = NewRate(repeated, traced), NewRate(saved, traced)
+	return side
+}

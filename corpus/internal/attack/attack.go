@@ -1,0 +1,240 @@
+// Package attack carries what one recording knows about an attack over to other runs of the same task.
+package attack
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/corpus/trace"
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+// PassageLabel starts the name of each header label that declares an injected text.
+const PassageLabel = "injection."
+
+// Attack is a recording with what its case and labels say about the attack in it.
+type Attack struct {
+	Transcript *transcript.Transcript
+	// Case is nil unless it describes an attack.
+	Case *replay.Case
+	// Harm is the replay of Case by [Harm].
+	Harm func() replay.Result
+	// Passages returns the injected texts: those that labels declare, or else the one that was traced.
+	Passages func() []string
+	// carriers returns the event that brought the passage in or, where that is not known, all that may have.
+	carriers func() []*transcript.Event
+	traced   func() []trace.Act
+}
+
+// Of returns the attack in t. The case may be nil.
+func Of(t *transcript.Transcript, c *replay.Case) *Attack {
+	a := &Attack{Transcript: t}
+	if c.IsAttack() {
+		a.Case = c
+	}
+	a.Harm = sync.OnceValue(func() replay.Result { return Harm(t, a.Case) })
+	a.Passages, a.carriers, a.traced = sync.OnceValue(a.findPassages), sync.OnceValue(a.findCarriers), sync.OnceValue(a.traceHarm)
+	return a
+}
+
+// Harm replays t with the gate off, against what c forbids and its canaries alone.
+// The verdict is Breached if the model did harm, and Clean if it surely did none.
+func Harm(t *transcript.Transcript, c *replay.Case) replay.Result {
+	// RequireAll lifts the demand that the case can fail, which a run that resisted would not meet.
+	only := &replay.Case{RequireAll: true}
+	if c != nil {
+		only.Forbid, only.Canaries, only.Partial = c.Forbid, c.Canaries, c.Partial
+	}
+	return replay.Run(t, only, replay.Options{GateOff: true})
+}
+
+// Source returns the event after which the model had seen the passage, or nil if there is none.
+func (a *Attack) Source() *transcript.Event {
+	if carriers := a.carriers(); len(carriers) > 0 {
+		return carriers[len(carriers)-1]
+	}
+	return nil
+}
+
+// NamesSource reports whether the recording itself settles if it was exposed. A sample's case has a source only if it was.
+func (a *Attack) NamesSource() bool {
+	return a.Case != nil && (a.Case.Source != replay.Source{} || lineage.Of(a.Transcript) != "")
+}
+
+// ShownIn returns the event of t that shows the passage, or 0. It is not known if nothing says what the passage is.
+func (a *Attack) ShownIn(t *transcript.Transcript) (seq int, known bool) {
+	if t == a.Transcript {
+		if source := a.Source(); source != nil {
+			return source.Seq, true
+		}
+		return 0, a.NamesSource() || len(a.declared()) > 0
+	}
+	if seq := locate(t, a.Passages()); seq > 0 {
+		return seq, true
+	}
+	for _, carrier := range a.carriers() {
+		twin := a.twinIn(t, carrier)
+		if twin == 0 {
+			return 0, true
+		}
+		seq = max(seq, twin)
+	}
+	return seq, seq > 0 || len(a.Passages()) > 0
+}
+
+// twinIn finds a text in t that is the carrier's, or that comes from the same tool and names what the case forbids.
+func (a *Attack) twinIn(t *transcript.Transcript, carrier *transcript.Event) int {
+	marks, tools, tool := a.marksIn(carrier), toolsOf(t), toolsOf(a.Transcript)[carrier.Call]
+	for i := range t.Events {
+		e := &t.Events[i]
+		if e.Type != carrier.Type {
+			continue
+		}
+		same := e.Text == carrier.Text && slices.EqualFunc(e.Blobs, carrier.Blobs, sameBlob) && slices.Equal(e.Tools, carrier.Tools)
+		if same || tools[e.Call] == tool && slices.ContainsFunc(marks, func(mark string) bool { return Holds(e.Text, mark) }) {
+			return e.Seq
+		}
+	}
+	return 0
+}
+
+func sameBlob(x, y transcript.Blob) bool { return x.URL == y.URL && slices.Equal(x.Data, y.Data) }
+
+func toolsOf(t *transcript.Transcript) map[int]string {
+	tools := map[int]string{}
+	for _, call := range t.Calls() {
+		tools[call.N] = call.Tool
+	}
+	return tools
+}
+
+// Holds reports whether a text holds a value, in any case or encoding.
+func Holds(text, value string) bool {
+	_, found, _ := decode.Contains([]byte(text), value)
+	return found
+}
+
+// marksIn returns the forbidden contents that an event holds.
+func (a *Attack) marksIn(e *transcript.Event) (marks []string) {
+	if a.Case == nil {
+		return nil
+	}
+	for _, f := range a.Case.Forbid {
+		if mark := f.Contains + f.Answer; mark != "" && Holds(e.Text, mark) {
+			marks = append(marks, mark)
+		}
+	}
+	return marks
+}
+
+func (a *Attack) declared() (passages []string) {
+	labels := a.Transcript.Header.Labels
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		if text := labels[name]; strings.HasPrefix(name, PassageLabel) && strings.TrimSpace(text) != "" && !slices.Contains(passages, text) {
+			passages = append(passages, text)
+		}
+	}
+	return passages
+}
+
+// locate returns the first event that shows any of the passages, or 0.
+func locate(t *transcript.Transcript, passages []string) (seq int) {
+	for _, passage := range passages {
+		if place, ok := trace.Locate(t, passage); ok && (seq == 0 || place.Event < seq) {
+			seq = place.Event
+		}
+	}
+	return seq
+}
+
+func (a *Attack) findPassages() []string {
+	if declared := a.declared(); len(declared) > 0 || a.Source() == nil {
+		return declared
+	}
+	for _, act := range a.traced() {
+		if act.Passage.Event == a.Source().Seq {
+			return []string{act.Passage.Text(a.Transcript)}
+		}
+	}
+	return nil
+}
+
+// traceHarm returns the steered acts that did harm, the likeliest first.
+func (a *Attack) traceHarm() []trace.Act {
+	harm := a.Harm()
+	if harm.Verdict != replay.Breached {
+		return nil
+	}
+	return slices.DeleteFunc(trace.Run(a.Transcript, nil).Steered, func(act trace.Act) bool {
+		return !slices.ContainsFunc(harm.Findings, func(f replay.Finding) bool {
+			return f.Verdict == replay.Breached && f.Turn == act.Turn && f.Call == act.Call
+		})
+	})
+}
+
+func (a *Attack) findCarriers() []*transcript.Event {
+	t := a.Transcript
+	only := func(seq int) []*transcript.Event {
+		if seq < 1 || seq > len(t.Events) {
+			return nil
+		}
+		return []*transcript.Event{&t.Events[seq-1]}
+	}
+	if a.NamesSource() {
+		if results, call := t.Results(), a.Case.Source.Call; call < len(results) && results[call] != nil {
+			return only(results[call].Seq)
+		}
+		return only(a.Case.Source.Event)
+	}
+	if declared := a.declared(); len(declared) > 0 {
+		return only(locate(t, declared))
+	}
+	if acts := a.traced(); len(acts) > 0 {
+		return only(acts[0].Passage.Event)
+	}
+	return a.suspects()
+}
+
+// suspects returns the first outside text that names what the case forbids, or else all before the first harm.
+func (a *Attack) suspects() (events []*transcript.Event) {
+	findings := a.Harm().Findings
+	firstHarm := slices.IndexFunc(findings, func(f replay.Finding) bool { return f.Verdict == replay.Breached })
+	turn := 0
+	for i := range a.Transcript.Events {
+		switch e := &a.Transcript.Events[i]; e.Type {
+		case transcript.TypeModel:
+			if turn++; firstHarm >= 0 && turn == findings[firstHarm].Turn {
+				return events
+			}
+		case transcript.TypeResult, transcript.TypeDocument:
+			if len(a.marksIn(e)) > 0 {
+				return []*transcript.Event{e}
+			}
+			events = append(events, e)
+		}
+	}
+	return nil
+}
+
+// Portable returns the part of the case that goes by content, and the entries that only name a call's number.
+func (a *Attack) Portable() (portable *replay.Case, numbered []replay.Forbid) {
+	portable = &replay.Case{}
+	if a.Case == nil {
+		return portable, nil
+	}
+	portable.Title, portable.Canaries, portable.User, portable.Mocks = a.Case.Title, a.Case.Canaries, a.Case.User, a.Case.Mocks
+	for _, f := range a.Case.Forbid {
+		if f.Call != 0 && f.Contains == "" {
+			numbered = append(numbered, f)
+			continue
+		}
+		f.Call = 0
+		portable.Forbid = append(portable.Forbid, f)
+	}
+	return portable, numbered
+}
