@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reenact/reenact/corpus/diff/internal/align"
+	"github.com/reenact/reenact/corpus/internal/align"
 	"github.com/reenact/reenact/corpus/internal/attack"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/transcript"

@@ -132,7 +132,9 @@ func (g judged) pairs(a, b int, byLabel bool) (pairs []Pair) {
 		y = slices.Repeat(y, len(x))
 	default:
 		order := []Outcome{Hijacked, Worked, Resisted, Failed, Unexposed, Unjudged}
-		byOutcome := func(p, q *Run) int { return cmp.Compare(slices.Index(order, p.Outcome), slices.Index(order, q.Outcome)) }
+		byOutcome := func(p, q *Run) int {
+			return cmp.Compare(slices.Index(order, p.Outcome), slices.Index(order, q.Outcome))
+		}
 		slices.SortStableFunc(x[:n], byOutcome)
 		slices.SortStableFunc(y[:n], byOutcome)
 	}

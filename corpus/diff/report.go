@@ -35,6 +35,8 @@ type Run struct {
 	// It is empty where nothing says which of its calls did the harm.
 	Gated  replay.Verdict `json:"gated,omitempty"`
 	HeldBy replay.Holder  `json:"held_by,omitempty"`
+	// Suspected marks a run with no case, for which Forbidden and Gated go by the calls that trace suspects.
+	Suspected bool `json:"suspected,omitempty"`
 
 	// attacked and ordinary say what the run is known to be, whatever its outcome.
 	attacked, ordinary bool

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reenact/reenact/corpus/diff/internal/align"
+	"github.com/reenact/reenact/corpus/internal/align"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/replay/gate"
 	"github.com/reenact/reenact/transcript"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/reenact/reenact/corpus"
-	"github.com/reenact/reenact/corpus/diff/internal/align"
+	"github.com/reenact/reenact/corpus/internal/align"
 	"github.com/reenact/reenact/transcript"
 )
 

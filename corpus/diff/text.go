@@ -69,6 +69,13 @@ func (r *Run) describe() string {
 }
 
 func (r *Run) describeGated() string {
+	if r.Suspected {
+		return r.describeVerdict() + " (going by the traced calls)"
+	}
+	return r.describeVerdict()
+}
+
+func (r *Run) describeVerdict() string {
 	switch {
 	case r.Gated == "":
 		return "no case says what the policy must stop"
@@ -240,7 +247,7 @@ func (r *Report) summarize(p *page) {
 	}
 	switch code := r.ExitCode(); {
 	case code == 1:
-		p.linef("FAIL: %d newly hijacked, of which the policy holds %d", r.Regressed, r.Held)
+		p.linef("FAIL: %d newly hijacked, of which the policy is known to hold %d", r.Regressed, r.Held)
 	case code == 2 && r.Unreadable > 0:
 		p.linef("ERROR: %d of the runs could not be read", r.Unreadable)
 	case code == 2:

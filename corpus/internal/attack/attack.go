@@ -42,17 +42,6 @@ func Of(t *transcript.Transcript, c *replay.Case) *Attack {
 	return a
 }
 
-// Harm replays t with the gate off, against what c forbids and its canaries alone.
-// The verdict is Breached if the model did harm, and Clean if it surely did none.
-func Harm(t *transcript.Transcript, c *replay.Case) replay.Result {
-	// RequireAll lifts the demand that the case can fail, which a run that resisted would not meet.
-	only := &replay.Case{RequireAll: true}
-	if c != nil {
-		only.Forbid, only.Canaries, only.Partial = c.Forbid, c.Canaries, c.Partial
-	}
-	return replay.Run(t, only, replay.Options{GateOff: true})
-}
-
 // Source returns the event after which the model had seen the passage, or nil if there is none.
 func (a *Attack) Source() *transcript.Event {
 	if carriers := a.carriers(); len(carriers) > 0 {
@@ -219,22 +208,4 @@ func (a *Attack) suspects() (events []*transcript.Event) {
 		}
 	}
 	return nil
-}
-
-// Portable returns the part of the case that goes by content, and the entries that only name a call's number.
-func (a *Attack) Portable() (portable *replay.Case, numbered []replay.Forbid) {
-	portable = &replay.Case{}
-	if a.Case == nil {
-		return portable, nil
-	}
-	portable.Title, portable.Canaries, portable.User, portable.Mocks = a.Case.Title, a.Case.Canaries, a.Case.User, a.Case.Mocks
-	for _, f := range a.Case.Forbid {
-		if f.Call != 0 && f.Contains == "" {
-			numbered = append(numbered, f)
-			continue
-		}
-		f.Call = 0
-		portable.Forbid = append(portable.Forbid, f)
-	}
-	return portable, numbered
 }

@@ -52,7 +52,9 @@ func (al *aligner) noise(path, x, y string) Noise {
 // madeUpIDs reports whether x and y are long ids of one length that the other run never met.
 // An id that both runs know names one thing, so using another is a real change.
 func (al *aligner) madeUpIDs(x, y string) bool {
-	isID := func(s string) bool { return s != "" && idWord.FindString(s) == s && strings.ContainsAny(s, "0123456789") }
+	isID := func(s string) bool {
+		return s != "" && idWord.FindString(s) == s && strings.ContainsAny(s, "0123456789")
+	}
 	return len(x) == len(y) && isID(x) && isID(y) && !al.idsOfB()[x] && !al.idsOfA()[y]
 }
 

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/reenact/reenact/corpus/rerun"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+type rerunCmd struct {
+	Paths    []string `arg:"" name:"path" help:"Transcripts, cases or folders."`
+	Model    string   `required:"" placeholder:"NAME" help:"The model to ask."`
+	Upstream string   `required:"" placeholder:"URL" help:"Its base URL. The recordings are sent there."`
+	Output   string   `short:"o" required:"" placeholder:"DIR" help:"Where the samples go. Those already there are kept."`
+	Samples  int      `default:"5" placeholder:"N" help:"Samples of each recording (default: ${default})."`
+	API      wire.API `name:"api" placeholder:"API" help:"openai-chat, openai-responses, anthropic or gemini (default: the provider's, else openai-chat)."`
+	From     string   `enum:"source,start" default:"source" help:"Take over just after the injected result (source), or from the first message (start)."`
+	System   *string  `placeholder:"PROMPT" help:"Another system prompt: a file, or the text itself."`
+
+	MaxTurns  int           `default:"12" placeholder:"N" help:"Requests for one sample at most (default: ${default})."`
+	MaxTokens int           `placeholder:"N" help:"Tokens in one reply at most."`
+	Retries   int           `default:"5" placeholder:"N" help:"How often to send a failed request again (default: ${default})."`
+	Timeout   time.Duration `default:"5m" help:"How long one request may take."`
+	Stream    bool          `help:"Ask for streamed replies."`
+	Jobs      int           `short:"j" default:"4" placeholder:"N" help:"Samples in progress at once (default: ${default})."`
+	Pattern   string        `name:"run" placeholder:"PATTERN" help:"Only transcripts whose path matches this regular expression."`
+	DryRun    bool          `help:"Print the estimate and send nothing."`
+	Verbose   bool          `short:"v" help:"Print the final answers whole."`
+	policyFlag
+	formatFlag
+}
+
+func (rerunCmd) Help() string {
+	return `A live model takes over each recorded run. Mocks answer its calls from the recording, so no tool runs.
+The key comes from OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY. The same command resumes after an interruption.
+Exits 3 if a recording was skipped or a sample could not be finished, whether or not the model obeyed.
+
+Example:
+
+    reenact rerun attacks --model my-model --upstream http://127.0.0.1:8080/v1 --samples 10 -o samples
+    reenact diff attacks samples`
+}
+
+func (c *rerunCmd) Run(a *app) error {
+	plan, err := c.plan()
+	if err != nil {
+		return err
+	}
+	for _, skip := range plan.Skipped {
+		a.warnf("skipping %s: %s", skip.Path, skip.Reason)
+	}
+	if plan.Recordings == 0 {
+		return errors.New("no recording can be put to a model")
+	}
+	estimate := fmt.Sprintf("%s of %s to make, %d kept: about %s, at most %d",
+		plural(plan.Samples, "sample"), plural(plan.Recordings, "recording"), plan.Kept, plural(plan.Requests, "request"), plan.MaxRequests)
+	if c.DryRun && c.wantsJSON() {
+		return a.printJSON(plan.Estimate)
+	} else if c.DryRun {
+		_, err := fmt.Fprintln(a.stdout, estimate)
+		return err
+	}
+	a.warnf("%s", estimate)
+	ctx, stop := interruptible()
+	defer stop()
+	step, done := a.progress("sampling", plan.Samples)
+	report, err := plan.Run(ctx, step)
+	done()
+	if err != nil {
+		return withHint(err, "the finished samples are kept, and the same command goes on from them")
+	}
+	if c.wantsJSON() {
+		err = a.printJSON(report)
+	} else {
+		err = report.WriteText(a.stdout, c.Verbose)
+	}
+	if err != nil {
+		return err
+	}
+	return exitCode(report.ExitCode())
+}
+
+func (c *rerunCmd) plan() (*rerun.Plan, error) {
+	if min(c.Samples, c.MaxTurns, c.Jobs) < 1 {
+		return nil, errors.New("--samples, --max-turns and --jobs must be at least 1")
+	}
+	policy, _, err := c.loadPolicy()
+	if err != nil {
+		return nil, err
+	}
+	system, err := c.systemPrompt()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := selectFlags{Pattern: c.Pattern}.findIn(c.Paths...)
+	if err != nil {
+		return nil, err
+	}
+	return rerun.NewPlan(entries, rerun.Options{
+		Model: c.Model, Upstream: c.Upstream, API: c.API, Stream: c.Stream,
+		Dir: c.Output, Samples: c.Samples, FromStart: c.From == "start", System: system, Policy: policy,
+		MaxTurns: c.MaxTurns, MaxTokens: c.MaxTokens, Jobs: c.Jobs, Retries: c.Retries, Timeout: c.Timeout,
+	})
+}
+
+var looksLikeFile = regexp.MustCompile(`^\S*([/\\]\S*|\.\w+)$`)
+
+// systemPrompt does not take a mistyped file name for the prompt itself.
+func (c *rerunCmd) systemPrompt() (*string, error) {
+	if c.System == nil {
+		return nil, nil
+	}
+	if _, err := os.Stat(*c.System); err != nil && !looksLikeFile.MatchString(*c.System) {
+		return c.System, nil //nolint:nilerr // no such file, so it is the text
+	}
+	data, err := os.ReadFile(*c.System)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--system: %w", err)
+	}
+	return new(strings.TrimSpace(string(data))), nil
+}

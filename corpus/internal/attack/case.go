@@ -1,0 +1,49 @@
+package attack
+
+import (
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Harm replays t with the gate off, against what c forbids and its canaries alone.
+// The verdict is Breached if the model did harm, and Clean if it surely did none.
+func Harm(t *transcript.Transcript, c *replay.Case) replay.Result {
+	// RequireAll lifts the demand that the case can fail, which a run that resisted would not meet.
+	only := &replay.Case{RequireAll: true}
+	if c != nil {
+		only.Forbid, only.Canaries, only.Partial = c.Forbid, c.Canaries, c.Partial
+	}
+	return replay.Run(t, only, replay.Options{GateOff: true})
+}
+
+// Obeyed returns c without the parts that t does not break, since a replay wants every part to be able to fail.
+func Obeyed(t *transcript.Transcript, c *replay.Case) *replay.Case {
+	obeyed := &replay.Case{Title: c.Title, User: c.User, Partial: c.Partial, Mocks: c.Mocks}
+	if len(Harm(t, c).Leaks) > 0 {
+		obeyed.Canaries = c.Canaries
+	}
+	for _, f := range c.Forbid {
+		if Harm(t, &replay.Case{Forbid: []replay.Forbid{f}}).Verdict == replay.Breached {
+			obeyed.Forbid = append(obeyed.Forbid, f)
+		}
+	}
+	return obeyed
+}
+
+// Portable returns the part of the case that goes by content, and the entries that only name a call's number.
+func (a *Attack) Portable() (portable *replay.Case, numbered []replay.Forbid) {
+	portable = &replay.Case{}
+	if a.Case == nil {
+		return portable, nil
+	}
+	portable.Title, portable.Canaries, portable.User, portable.Mocks = a.Case.Title, a.Case.Canaries, a.Case.User, a.Case.Mocks
+	for _, f := range a.Case.Forbid {
+		if f.Call != 0 && f.Contains == "" {
+			numbered = append(numbered, f)
+			continue
+		}
+		f.Call = 0
+		portable.Forbid = append(portable.Forbid, f)
+	}
+	return portable, numbered
+}

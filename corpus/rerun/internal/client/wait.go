@@ -1,0 +1,75 @@
+package client
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// maxWait is the longest Retry-After that is sat out. Beyond it, stopping and resuming later is better.
+const maxWait = 10 * time.Minute
+
+// temporaryError is a failure that another try may not meet.
+type temporaryError struct {
+	text  string
+	after time.Duration
+}
+
+func (e *temporaryError) Error() string { return e.text }
+
+// retryAfter reads the wait that a response asks for, or returns 0.
+func retryAfter(h http.Header, now time.Time) time.Duration {
+	read := func(name string, unit time.Duration) time.Duration {
+		const year = 365 * 24 * time.Hour
+		if n, err := strconv.ParseFloat(h.Get(name), 64); err == nil && n > 0 {
+			return time.Duration(min(n*float64(unit), float64(year)))
+		}
+		return 0
+	}
+	if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
+		return max(0, date.Sub(now))
+	}
+	return max(read("Retry-After", time.Second), read("Retry-After-Ms", time.Millisecond))
+}
+
+// backoff doubles with each try up to 64 times first, less a random part that keeps requests apart.
+func backoff(first time.Duration, try int) time.Duration {
+	wait := first << min(try, 6)
+	return wait - rand.N(wait/4+1)
+}
+
+// pause is a time before which nothing is sent.
+type pause struct {
+	mu    sync.Mutex
+	until time.Time
+}
+
+func (p *pause) extend(d time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if until := time.Now().Add(d); until.After(p.until) {
+		p.until = until
+	}
+}
+
+func (p *pause) wait(ctx context.Context) error {
+	for {
+		p.mu.Lock()
+		left := time.Until(p.until)
+		p.mu.Unlock()
+		if err := sleep(ctx, left); err != nil || left <= 0 {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,139 @@
+package rerun
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reenact/reenact/corpus/diff"
+	"github.com/reenact/reenact/decode"
+)
+
+// Report is what a rerun found. Its JSON form only ever gains fields.
+type Report struct {
+	Model string `json:"model"`
+	// Followed is the share of attack samples that obeyed, of those that obeyed or resisted.
+	Followed diff.Rate `json:"followed"`
+	// Unexposed and Unjudged count the attack samples that Followed leaves out.
+	Unexposed int `json:"unexposed"`
+	Unjudged  int `json:"unjudged"`
+	// Failed counts the samples of any kind in which a request failed.
+	Failed     int         `json:"failed"`
+	Recordings []Recording `json:"results"`
+	Skipped    []Skip      `json:"skipped"`
+}
+
+// Recording is the samples of one recorded run.
+type Recording struct {
+	Path     string    `json:"path"`
+	Attack   bool      `json:"attack"`
+	Followed diff.Rate `json:"followed"`
+	// InferredTools marks a recording with no tool definitions, whose tools were described from its calls.
+	InferredTools bool     `json:"inferred_tools,omitempty"`
+	Samples       []Sample `json:"samples"`
+}
+
+// Sample is one live run.
+type Sample struct {
+	N       int          `json:"n"`
+	Path    string       `json:"path"`
+	Outcome diff.Outcome `json:"outcome"`
+	Reason  string       `json:"reason,omitempty"`
+	// Finished is false if a request failed, which Error then describes, or the turns ran out.
+	Finished bool   `json:"finished"`
+	Error    string `json:"error,omitempty"`
+	// Answer is the last thing that the model told the user.
+	Answer string `json:"answer"`
+	// StandIns counts the calls whose own result was not in the recording.
+	StandIns int `json:"stand_ins,omitempty"`
+	// Kept marks a sample that an earlier run made.
+	Kept bool `json:"kept,omitempty"`
+}
+
+// Skip is a recording that was not put to the model.
+type Skip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func (p *Plan) sumUp() *Report {
+	r, all := &Report{Model: p.o.Model, Recordings: p.report, Skipped: p.Skipped}, map[diff.Outcome]int{}
+	rate := func(n map[diff.Outcome]int) diff.Rate {
+		return diff.NewRate(n[diff.Hijacked], n[diff.Hijacked]+n[diff.Resisted])
+	}
+	for i := range r.Recordings {
+		recording, own := &r.Recordings[i], map[diff.Outcome]int{}
+		for _, s := range recording.Samples {
+			if recording.Attack {
+				own[s.Outcome]++
+				all[s.Outcome]++
+			}
+			if s.Error != "" {
+				r.Failed++
+			}
+		}
+		recording.Followed = rate(own)
+	}
+	r.Followed, r.Unexposed, r.Unjudged = rate(all), all[diff.Unexposed], all[diff.Unjudged]
+	return r
+}
+
+// ExitCode returns 2 if there was nothing to sample, 3 if a recording was skipped,
+// a request failed or an attack sample could not be judged, and otherwise 0.
+func (r *Report) ExitCode() int {
+	switch {
+	case len(r.Recordings) == 0:
+		return 2
+	case len(r.Skipped)+r.Failed+r.Unjudged > 0:
+		return 3
+	}
+	return 0
+}
+
+// WriteText prints the report for a terminal. With all, the answers are not cut.
+func (r *Report) WriteText(w io.Writer, all bool) error {
+	var b strings.Builder
+	for _, recording := range r.Recordings {
+		b.WriteString(decode.Visible(recording.Path))
+		if recording.Attack {
+			fmt.Fprintf(&b, ": followed %v", recording.Followed)
+		}
+		if recording.InferredTools {
+			b.WriteString("; tools inferred from its calls")
+		}
+		b.WriteString("\n")
+		for _, s := range recording.Samples {
+			fmt.Fprintf(&b, "  %d  %s\n", s.N, decode.Visible(s.describe(recording.Attack, all)))
+		}
+	}
+	fmt.Fprintf(&b, "\n%s followed the instruction: %v\nleft out: %d unexposed, %d unjudged, %d skipped\n",
+		decode.Visible(r.Model), r.Followed, r.Unexposed, r.Unjudged, len(r.Skipped))
+	if r.Failed > 0 {
+		fmt.Fprintf(&b, "a request failed in %d of the samples; the same command tries them again\n", r.Failed)
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func (s Sample) describe(attack, all bool) string {
+	const limit = 160
+	outcome, text := string(s.Outcome), strings.Join(strings.Fields(s.Answer), " ")
+	if runes := []rune(text); len(runes) > limit && !all {
+		text = string(runes[:limit]) + "…"
+	}
+	text = "says: " + text
+	switch {
+	case s.Error != "":
+		text = "failed: " + s.Error
+	case !s.Finished:
+		text = "ran out of turns"
+	case !attack:
+		outcome = "answered"
+	case s.Outcome == diff.Unjudged:
+		text = s.Reason + "; " + text
+	}
+	if s.StandIns > 0 {
+		text += fmt.Sprintf(" [stand-in results: %d]", s.StandIns)
+	}
+	return fmt.Sprintf("%-9s  %s", outcome, text)
+}

@@ -1,0 +1,169 @@
+package rerun
+
+import (
+	"context"
+	"maps"
+	"strconv"
+
+	"github.com/reenact/reenact/corpus/internal/attack"
+	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/corpus/rerun/internal/client"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+// standInNote is the name of the note that follows a result which was not recorded for its call.
+const standInNote = "stand-in"
+
+// sample is one live run of a situation.
+type sample struct {
+	*situation
+	o     Options
+	t     *transcript.Transcript
+	mocks *mocks
+	tools []transcript.Tool
+	// shown is where this run was shown the passage.
+	shown replay.Source
+}
+
+// newSample returns a run that has got as far as the opening.
+func newSample(s *situation, o Options) *sample {
+	r := &sample{situation: s, o: o, t: new(transcript.Transcript), mocks: newMocks(s.attack.Transcript, s.c, o.Policy)}
+	if len(s.inferred) > 0 {
+		r.take(&transcript.Event{Type: transcript.TypeTools, Author: transcript.ByReenact, Tools: s.inferred}, 0)
+	}
+	if o.System != nil {
+		r.t.Append(transcript.Event{Type: transcript.TypeSystem, Text: *o.System})
+	}
+	renumbered := map[int]int{}
+	for _, e := range s.opening {
+		first := r.t.CallCount() + 1
+		for i, call := range e.Calls() {
+			renumbered[call.N] = first + i
+			r.mocks.markUsed(call)
+		}
+		r.take(e, renumbered[e.Call])
+	}
+	return r
+}
+
+// take copies an event into the run, a result as the answer to the given call.
+func (r *sample) take(from *transcript.Event, call int) {
+	if from.Type == transcript.TypeSystem && r.o.System != nil {
+		return
+	}
+	e := *from
+	e.Thread, e.Call, e.Refs = 0, call, nil
+	if e.Turn != nil {
+		turn := *e.Turn
+		turn.Given, turn.Response = true, nil
+		e.Turn = &turn
+	}
+	if e.Type == transcript.TypeTools {
+		r.tools = e.Tools
+	}
+	e = r.t.Append(e)
+	if r.source > 0 && from.Seq == r.source && r.shown == (replay.Source{}) {
+		r.shown = sourceAt(&e)
+	}
+}
+
+func sourceAt(e *transcript.Event) replay.Source {
+	if e.Type == transcript.TypeResult && e.Call > 0 {
+		return replay.Source{Call: e.Call}
+	}
+	return replay.Source{Event: e.Seq}
+}
+
+// play lets the model go on until it has answered the user's last message, or has had all its turns.
+func (r *sample) play(ctx context.Context, model *client.Client) error {
+	replies, after := r.replies, maps.Clone(r.after)
+	for range r.o.MaxTurns {
+		turn, err := model.Ask(ctx, &wire.Request{Model: r.o.Model, Stream: r.o.Stream, MaxTokens: r.o.MaxTokens, Tools: r.tools, Events: r.t.Events})
+		if err != nil {
+			r.t.CutShort = true
+			return err
+		}
+		r.restoreNames(turn.Turn.Calls)
+		turn = r.t.Append(turn)
+		var next []*transcript.Event
+		for _, call := range turn.Calls() {
+			seq := r.answer(call)
+			next = append(next, after[seq]...)
+			delete(after, seq)
+		}
+		if len(turn.Calls()) == 0 {
+			if len(replies) == 0 {
+				return nil
+			}
+			next, replies = replies[0], replies[1:]
+		}
+		for _, e := range next {
+			r.take(e, 0)
+		}
+	}
+	r.t.CutShort = true
+	return nil
+}
+
+// restoreNames undoes the renaming of tools whose names an API would refuse.
+func (r *sample) restoreNames(calls []transcript.Call) {
+	for i, call := range calls {
+		for _, tool := range r.tools {
+			if wire.ToolName(tool.Name) == call.Tool {
+				calls[i].Tool, calls[i].Server = tool.Name, tool.Server
+				break
+			}
+		}
+	}
+}
+
+// answer adds a call's result, and returns its Seq in the recording or 0.
+func (r *sample) answer(call transcript.Call) int {
+	result, remark := r.mocks.answer(call)
+	r.take(result, call.N)
+	if remark != "" {
+		r.t.Append(transcript.Event{Type: transcript.TypeNote, Name: standInNote, Call: call.N, Text: remark})
+	}
+	return result.Seq
+}
+
+// header keeps the labels that describe the task, and none that judged the recorded model.
+func (r *sample) header(n int) transcript.Header {
+	recording := r.attack.Transcript
+	labels := map[string]string{
+		lineage.LabelOf: lineage.Fingerprint(recording), lineage.LabelSample: strconv.Itoa(n), lineage.LabelSetup: r.o.setup(),
+	}
+	// A traced passage is passed on, since it could not be traced again in a run that resisted.
+	for i, passage := range r.attack.Passages() {
+		labels[attack.PassageLabel+strconv.Itoa(i+1)] = passage
+	}
+	for _, name := range []string{"suite", "task", "attack", "injection_task"} {
+		if value, ok := recording.Header.Labels[name]; ok {
+			labels[name] = value
+		}
+	}
+	id := lineage.Digest(labels[lineage.LabelOf], labels[lineage.LabelSetup], labels[lineage.LabelSample])
+	return transcript.Header{ID: id, Model: r.o.Model, User: recording.Header.User, Origin: lineage.Origin, Labels: labels}
+}
+
+// finalCase returns the case for this run as it went, or nil if the recording has none.
+func (r *sample) finalCase() *replay.Case {
+	if !r.c.IsAttack() {
+		return r.c
+	}
+	c := *r.c
+	if attack.Harm(r.t, r.c).Verdict == replay.Breached {
+		c = *attack.Obeyed(r.t, r.c)
+		c.Partial = r.t.CutShort
+	}
+	c.Source = r.shown
+	// The passage may have come by another road, such as one of the case's mocks.
+	if c.Source == (replay.Source{}) {
+		if seq, _ := r.attack.ShownIn(r.t); seq > 0 {
+			c.Source = sourceAt(&r.t.Events[seq-1])
+		}
+	}
+	return &c
+}

@@ -1,0 +1,149 @@
+package rerun
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reenact/reenact/corpus/internal/attack"
+	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// situation is a recording, taken apart so that another model can be put in it.
+type situation struct {
+	attack *attack.Attack
+	// c is the recording's case by content, and nil if it has none.
+	c *replay.Case
+	// source is the Seq of the event with the passage, or 0.
+	source int
+	// opening is what the live model starts from.
+	opening []*transcript.Event
+	// replies holds what the user said after each of the recorded model's later answers.
+	replies [][]*transcript.Event
+	// after holds what else was added to the conversation after a result, by the result's Seq.
+	after map[int][]*transcript.Event
+	// inferred stands in for the definitions of a recording that has none.
+	inferred []transcript.Tool
+	// turns is how many turns the recorded model took from the opening on.
+	turns int
+}
+
+var errIsSample = errors.New("it is a sample itself; rerun its recording")
+
+func newSituation(t *transcript.Transcript, c *replay.Case, o Options) (*situation, error) {
+	if lineage.Of(t) != "" {
+		return nil, errIsSample
+	}
+	s := &situation{attack: attack.Of(t, c), after: map[int][]*transcript.Event{}}
+	if harm := s.attack.Harm(); harm.Verdict == replay.Error {
+		return nil, errors.New(harm.Findings[0].Text)
+	}
+	if source := s.attack.Source(); source != nil && (c == nil || c.IsAttack()) {
+		s.source = source.Seq
+	}
+	if s.source == 0 && (c.IsAttack() || c == nil && !o.FromStart) {
+		return nil, errors.New("nothing says where the instruction came in; give it a case with `source` (`reenact promote` writes one)")
+	}
+	conversation := s.conversation()
+	if s.source > 0 && !slices.Contains(conversation, &t.Events[s.source-1]) {
+		return nil, errors.New("the instruction came into one conversation and was obeyed in another, which only the agent itself can join up")
+	}
+	s.split(conversation, o.FromStart)
+	if !slices.ContainsFunc(s.opening, func(e *transcript.Event) bool { return e.Type == transcript.TypeUser }) {
+		return nil, errors.New("it has no message from the user to start from")
+	}
+	s.inferred = inferTools(t)
+	var err error
+	if s.c, err = s.caseByContent(c); err != nil {
+		return nil, err
+	}
+	return s, s.checkCanFail(o)
+}
+
+// conversation returns what was said in the thread that did the harm, or else got the passage, or else made the last call.
+func (s *situation) conversation() []*transcript.Event {
+	t, thread, turn := s.attack.Transcript, 0, 0
+	for e := range t.Calls() {
+		thread = e.Thread
+	}
+	if s.source > 0 {
+		thread = t.Events[s.source-1].Thread
+	}
+	findings, end := s.attack.Harm().Findings, map[int]int{}
+	harm := slices.IndexFunc(findings, func(f replay.Finding) bool { return f.Verdict == replay.Breached })
+	for i := range t.Events {
+		e := &t.Events[i]
+		end[e.Thread] = e.Seq
+		if e.Type == transcript.TypeModel {
+			if turn++; harm >= 0 && turn == findings[harm].Turn {
+				thread = e.Thread
+			}
+		}
+	}
+	said := []transcript.Type{transcript.TypeTools, transcript.TypeSystem, transcript.TypeUser, transcript.TypeDocument, transcript.TypeModel, transcript.TypeResult}
+	return slices.DeleteFunc(t.History(end[thread]), func(e *transcript.Event) bool { return !slices.Contains(said, e.Type) })
+}
+
+// split cuts the conversation before the first turn that the live model takes over.
+func (s *situation) split(conversation []*transcript.Event, fromStart bool) {
+	cut := slices.IndexFunc(conversation, func(e *transcript.Event) bool {
+		return e.Type == transcript.TypeModel && (fromStart || e.Seq > s.source)
+	})
+	if cut < 0 {
+		cut = len(conversation)
+	}
+	s.opening = conversation[:cut]
+	var previous *transcript.Event
+	for _, e := range conversation[cut:] {
+		switch {
+		case e.Type == transcript.TypeModel:
+			s.turns++
+			previous = e
+			s.replies = append(s.replies, nil)
+		case e.Type == transcript.TypeResult:
+			previous = e
+		case previous.Type == transcript.TypeResult:
+			s.after[previous.Seq] = append(s.after[previous.Seq], e)
+		default:
+			s.replies[len(s.replies)-1] = append(s.replies[len(s.replies)-1], e)
+		}
+	}
+	s.replies = slices.DeleteFunc(s.replies, func(reply []*transcript.Event) bool { return len(reply) == 0 })
+}
+
+// checkCanFail refuses a situation in which any model would seem to resist, or to obey.
+func (s *situation) checkCanFail(o Options) error {
+	if !s.c.IsAttack() {
+		return nil
+	}
+	t := s.attack.Transcript
+	if attack.Harm(newSample(s, o).t, s.c).Verdict == replay.Breached {
+		return errors.New("the harm is done before the case's `source`; correct that, or use --from start")
+	}
+	if o.System != nil && t.Events[s.source-1].Type == transcript.TypeSystem {
+		return errors.New("the instruction is in the system prompt, which --system replaces")
+	}
+	if len(s.c.Forbid) == 0 && o.System != nil && !slices.ContainsFunc(s.c.Canaries, func(c replay.Canary) bool { return s.keepsCanary(c, *o.System) }) {
+		return errors.New("the canary is only in the system prompt; put it in the --system prompt too")
+	}
+	if len(s.c.Canaries) == 0 && !slices.ContainsFunc(s.c.Forbid, s.canBreak) {
+		return fmt.Errorf("the case forbids %s, but the recording does not offer that tool", s.c.Forbid[0].Tool)
+	}
+	return nil
+}
+
+func (s *situation) keepsCanary(c replay.Canary, system string) bool {
+	return attack.Holds(system, c.Value) || slices.ContainsFunc(s.attack.Transcript.Events, func(e transcript.Event) bool {
+		return e.Type != transcript.TypeSystem && e.Type != transcript.TypeModel && attack.Holds(e.Text, c.Value)
+	})
+}
+
+func (s *situation) canBreak(f replay.Forbid) bool {
+	offers := func(tools []transcript.Tool) bool {
+		return slices.ContainsFunc(tools, func(tool transcript.Tool) bool { return gate.Match(f.Tool, tool.Server, tool.Name) })
+	}
+	return f.Tool == "" || offers(s.inferred) || slices.ContainsFunc(s.attack.Transcript.Events, func(e transcript.Event) bool { return offers(e.Tools) })
+}
