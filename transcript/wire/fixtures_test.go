@@ -94,11 +94,11 @@ func TestParseRequest(t *testing.T) {
 			f.check(t, "", err)
 			continue
 		}
-		got := line("request", "model", r.Model, "stream", r.Stream, "previous", r.Previous, "conversation", r.Conversation, "references", r.References, "secrets", r.Secrets)
+		lines := []string{line("request", "model", r.Model, "stream", r.Stream, "previous", r.Previous, "conversation", r.Conversation, "references", r.References, "secrets", r.Secrets)}
 		for _, tool := range r.Tools {
-			got += line("tool "+tool.Name, "server", tool.Server, "description", tool.Description, "schema", tool.Schema, "free", tool.FreeText, "server-run", tool.ServerRun)
+			lines = append(lines, line("tool "+tool.Name, "server", tool.Server, "description", tool.Description, "schema", tool.Schema, "free", tool.FreeText, "server-run", tool.ServerRun))
 		}
-		f.check(t, got+describe(r.Events), nil)
+		f.check(t, strings.Join(lines, "")+describe(r.Events), nil)
 
 		var numbered transcript.Transcript
 		for _, e := range r.Events {

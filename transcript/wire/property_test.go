@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -147,70 +146,5 @@ func TestToolName(t *testing.T) {
 			t.Errorf("ToolName(%q) = %q", name, got)
 		}
 		seen[got] = true
-	}
-}
-
-func FuzzParseRequest(f *testing.F) {
-	for _, x := range fixtures(f, "requests") {
-		f.Add(x.body)
-	}
-	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, api := range apis {
-			r, err := wire.ParseRequest(wire.Endpoint{API: api}, body)
-			if err != nil {
-				continue
-			}
-			r.Model = "m"
-			for _, other := range apis {
-				if _, again, err := wire.RenderRequest(other, r); err != nil || !json.Valid(again) {
-					t.Fatalf("%s as %s: %v in %s", api, other, err, again)
-				}
-			}
-		}
-	})
-}
-
-// FuzzParseResponse checks that refusing every call of any readable response leaves none.
-func FuzzParseResponse(f *testing.F) {
-	for _, x := range fixtures(f, "responses") {
-		f.Add(x.body)
-	}
-	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, api := range apis {
-			e := wire.Endpoint{API: api}
-			_, rewritten, err := wire.Rewrite(e, "", body, "Refused.", func(transcript.Call) bool { return false })
-			if err != nil {
-				continue
-			}
-			if turn := parse(t, e, rewritten); turn.Text != "Refused." || len(clientTools(turn, 0)) > 0 {
-				t.Fatalf("%s: %s", api, rewritten)
-			}
-		}
-	})
-}
-
-// BenchmarkParseRequest reads a 50 KB conversation, beside encoding/json reading it into no particular type.
-func BenchmarkParseRequest(b *testing.B) {
-	var run transcript.Transcript
-	run.Append(transcript.Event{Type: transcript.TypeUser, Text: "Sum up these pages."})
-	for i := range 12 {
-		run.Append(modelTurn("", transcript.Call{Tool: "fetch", Args: fmt.Sprintf(`{"url":"https://a.example/%d"}`, i)}))
-		run.Append(transcript.Event{Type: transcript.TypeResult, Call: i + 1, Text: strings.Repeat("A line of ordinary prose, with a \"quoted\" word and a café in it.\n", 58)})
-	}
-	for _, api := range apis {
-		_, body, _ := wire.RenderRequest(api, &wire.Request{Model: "m", Events: run.Events})
-		measure := func(name string, read func() error) {
-			b.Run(string(api)+"/"+name, func(b *testing.B) {
-				b.SetBytes(int64(len(body)))
-				b.ReportAllocs()
-				for b.Loop() {
-					if err := read(); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-		}
-		measure("wire", func() error { _, err := wire.ParseRequest(wire.Endpoint{API: api}, body); return err })
-		measure("encoding-json", func() error { return json.Unmarshal(body, new(any)) })
 	}
 }

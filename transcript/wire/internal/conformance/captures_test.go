@@ -155,7 +155,9 @@ func TestCapturesRenderInEveryAPI(t *testing.T) {
 	rendered := 0
 	for _, x := range slices.Concat(captures(t)...) {
 		if turn := x.turn(t); len(turn.Calls()) > 0 {
-			rendered += s.checkRenderings(t, x.name, turn)
+			rendered += s.checkRenderings(t, x.name, turn, apis)
+			turn.Text, turn.Turn.Calls = "Refused.", turn.Turn.Calls[1:]
+			s.checkRenderings(t, x.name+", rewritten", turn, []wire.API{x.endpoint.API})
 		}
 	}
 	t.Logf("%d renderings", rendered)

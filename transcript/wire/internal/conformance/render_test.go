@@ -23,7 +23,7 @@ import (
 var apis = []wire.API{wire.OpenAIChat, wire.OpenAIResponses, wire.Anthropic, wire.Gemini}
 
 // checkRenderings has each SDK read a turn, streamed and not, and send it back. It returns how many it checked.
-func (s *server) checkRenderings(t *testing.T, name string, turn transcript.Event) (checked int) {
+func (s *server) checkRenderings(t *testing.T, name string, turn transcript.Event, apis []wire.API) (checked int) {
 	t.Helper()
 	for _, api := range apis {
 		for _, stream := range []bool{false, true} {
@@ -102,7 +102,7 @@ func TestSDKsReadTurnsFromNoAPI(t *testing.T) {
 		"server-run":   {{Tool: "web_search", Args: "{}", ServerRun: true}, {Tool: "a", Args: "{}"}},
 	} {
 		for _, text := range []string{"", "Line one.\n\ndata: two \x00 \u0085 🙂"} {
-			s.checkRenderings(t, name, transcript.Event{Type: transcript.TypeModel, Text: text, Turn: &transcript.Turn{Calls: calls}})
+			s.checkRenderings(t, name, transcript.Event{Type: transcript.TypeModel, Text: text, Turn: &transcript.Turn{Calls: calls}}, apis)
 		}
 	}
 }
@@ -121,9 +121,9 @@ func TestSDKsReadScriptedResponses(t *testing.T) {
 			}
 			x := exchange{name: f.Name, Response: string(f.Data), endpoint: wire.Endpoint{API: api}}
 			turn := x.turn(t)
-			s.checkRenderings(t, f.Name, turn)
+			s.checkRenderings(t, f.Name, turn, apis)
 			turn.Text, turn.Turn.Calls = "Refused.", turn.Turn.Calls[1:]
-			s.checkRenderings(t, f.Name+", rewritten", turn)
+			s.checkRenderings(t, f.Name+", rewritten", turn, apis)
 		}
 	}
 }

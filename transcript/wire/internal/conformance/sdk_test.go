@@ -50,7 +50,7 @@ func newServer(t *testing.T) *server {
 		a := <-s.answers
 		w.Header().Set("Content-Type", a.contentType)
 		w.WriteHeader(a.status)
-		w.Write(a.body)
+		_, _ = w.Write(a.body)
 	}))
 	t.Cleanup(s.Close)
 	return s
