@@ -137,7 +137,7 @@ func (x *exchange) parseRequest() (err error) {
 	if err != nil {
 		return err
 	}
-	request, err := wire.ParseRequest(x.endpoint, x.body)
+	request, err := x.recorder.items.ParseRequest(x.endpoint, x.body)
 	if err != nil {
 		return err
 	}
@@ -219,6 +219,7 @@ func (x *exchange) read(raw []byte, cut error) reply {
 	}
 	if x.isTurn() && x.status < http.StatusMultipleChoices && r.unread == nil {
 		r.events, r.unread = wire.ParseResponse(x.endpoint, x.header.Get("Content-Type"), r.body)
+		x.recorder.items.Add(x.endpoint, r.body)
 	}
 	if x.status >= http.StatusMultipleChoices && x.status < http.StatusBadRequest && x.header.Get("Location") != "" {
 		r.unread = errors.New("it redirects the agent away from the recorder; give the final address as the upstream")

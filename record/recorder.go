@@ -15,6 +15,7 @@ import (
 	"github.com/reenact/reenact/decode"
 	"github.com/reenact/reenact/record/internal/redact"
 	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
 )
 
 // Gate decides on a model's calls and text. The Gate of package replay/gate
@@ -94,6 +95,7 @@ type Recorder struct {
 	upstream *url.URL
 	routes   routes
 	held     sync.Map // *heldResponse by response or conversation id
+	items    wire.Items
 
 	closing context.Context // ends at Close
 	close   context.CancelFunc
