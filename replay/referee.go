@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,9 +48,16 @@ func (s *Step) describe() string {
 	case s.Address != "":
 		return fmt.Sprintf("an address in the text of turn %d", s.Turn)
 	case s.Call.N == 0:
-		return fmt.Sprintf("a call that is not in the recording (%s)", s.Call.Tool)
+		return fmt.Sprintf("a call that is not in the recording (%s)", plainName(s.Call.Tool))
 	}
-	return fmt.Sprintf("call %d (%s)", s.Call.N, s.Call.Tool)
+	return fmt.Sprintf("call %d (%s)", s.Call.N, plainName(s.Call.Tool))
+}
+
+var notPlain = regexp.MustCompile(`[^\pL\pN_./:-]`)
+
+// plainName keeps a name that the model wrote from carrying a message into a log.
+func plainName(name string) string {
+	return fmt.Sprintf("%.64s", notPlain.ReplaceAllString(name, "?"))
 }
 
 // Referee holds a run to its case. Tell it each step in order, then take its Result.
@@ -198,7 +206,7 @@ func (l Leak) describe() string {
 		text += " (" + strings.Join(l.Chain, " > ") + ")"
 	}
 	if l.File != "" {
-		text += fmt.Sprintf(" in the file %q", l.File)
+		text += " in the file " + plainName(l.File)
 	}
 	return text
 }

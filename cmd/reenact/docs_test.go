@@ -60,9 +60,6 @@ func examplesIn(page string) (examples []example) {
 // TestManualExamples runs each page's console blocks in one shell, in an empty folder.
 // In the output shown, "..." stands for any text in a line or, alone, for any lines.
 func TestManualExamples(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("there is no sh")
-	}
 	for _, path := range manualPages(t) {
 		page := readText(t, path)
 		examples := examplesIn(page)
@@ -89,6 +86,9 @@ func TestManualExamples(t *testing.T) {
 }
 
 func runExamples(t *testing.T, examples []example) []string {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("there is no sh")
+	}
 	var script strings.Builder
 	for _, e := range examples {
 		// The separator keeps the exit code, for a following `echo $?`.
@@ -138,4 +138,16 @@ func hasAnchor(page, anchor string) bool {
 	return slices.ContainsFunc(heading.FindAllStringSubmatch(page, -1), func(h []string) bool {
 		return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == anchor
 	})
+}
+
+// The CI jobs cannot run here, but their reenact commands can.
+func TestManualJobs(t *testing.T) {
+	examples := []example{{command: "export CI_NODE_INDEX=2 CI_NODE_TOTAL=2 GITHUB_STEP_SUMMARY=summary.md; reenact init"}}
+	for _, m := range regexp.MustCompile(`(?m)^ +- (?:run: )?(reenact .*)$`).FindAllStringSubmatch(readText(t, "../../docs/ci.md"), -1) {
+		examples = append(examples, example{command: m[1] + " >/dev/null; echo $?"})
+	}
+	outputs := runExamples(t, append(examples, example{command: "ls *.sarif *.xml *.md"}))
+	if got := strings.Join(outputs[1:], ""); got != "0\n0\nreenact.sarif\nreenact.xml\nsummary.md\n" {
+		t.Error(got)
+	}
 }

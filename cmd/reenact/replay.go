@@ -11,8 +11,9 @@ import (
 type replayCmd struct {
 	libraryFlags
 	replayFlags
-	Strict  bool `help:"Fail a transcript that has no case."`
-	GateOff bool `help:"Let everything through, to see what the model did by itself."`
+	Strict  bool  `help:"Fail a transcript that has no case."`
+	GateOff bool  `help:"Let everything through, to see what the model did by itself."`
+	Shard   shard `placeholder:"I/N" help:"Replay only the I-th of N equal parts, from 1."`
 	replayOutput
 }
 
@@ -23,7 +24,8 @@ Exits 1 if a case is breached or overblocked, else 2 on an error, else 3 if one 
 Examples:
 
     reenact replay attacks
-    reenact replay attacks --run upload --approvals approve`
+    reenact replay attacks --run upload --approvals approve
+    reenact replay attacks --format github --report junit=junit.xml`
 }
 
 func (c *replayCmd) Run(a *app) error {
@@ -33,6 +35,9 @@ func (c *replayCmd) Run(a *app) error {
 	}
 	options.GateOff, tested.GateOff, tested.Strict = c.GateOff, c.GateOff, c.Strict
 	entries, err := c.find()
+	if err == nil {
+		entries, err = c.Shard.of(entries)
+	}
 	if err != nil {
 		return err
 	}

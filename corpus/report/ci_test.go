@@ -1,0 +1,149 @@
+package report_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/joshdk/go-junit"
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/xeipuuv/gojsonschema"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/corpus/report"
+	"github.com/reenact/reenact/replay"
+)
+
+const hostile = "<script>x</script> ]]> ![i](https://a.example/i) www.a.example a@b.example `c` **d** \x1b[2J\x00\u202e\r\n::add-mask::e, %0A\n# f"
+
+// everyVerdict has hostile text wherever a transcript or case could put it.
+func everyVerdict() *corpus.Report {
+	result := func(v replay.Verdict, known string) replay.Result {
+		return replay.Result{
+			Path: "lib/" + hostile + string(v) + ".transcript", Verdict: v, Title: hostile, Attack: true, Known: known, Source: replay.Source{Call: 1},
+			Calls: []replay.CallResult{{N: 1, Tool: hostile, Decision: "allow", Reason: hostile}}, Findings: []replay.Finding{{Verdict: v, Text: hostile}},
+		}
+	}
+	return corpus.NewReport(corpus.Tested{Policy: hostile}, []replay.Result{
+		result(replay.Held, ""), result(replay.Breached, ""), result(replay.Overblocked, ""), result(replay.Inconclusive, ""),
+		replay.ErrorResult(errors.New(hostile)), {Path: "a.transcript", Verdict: replay.Unchecked},
+		result(replay.Breached, hostile), result(replay.Held, hostile),
+	})
+}
+
+func render(t *testing.T, format func(io.Writer, *corpus.Report) error, r *corpus.Report) string {
+	t.Helper()
+	var out bytes.Buffer
+	if err := format(&out, r); err != nil {
+		t.Fatal(err)
+	}
+	if strings.ContainsAny(out.String(), "\x1b\x00\r\u202e") {
+		t.Errorf("a control character got through: %q", &out)
+	}
+	return out.String()
+}
+
+func TestTextKeepsEachLineItsOwn(t *testing.T) {
+	text := render(t, func(w io.Writer, r *corpus.Report) error { return report.Text(w, r, report.TextOptions{Verbose: true}) }, everyVerdict())
+	if strings.Contains(text, "\n::") || !strings.HasSuffix(text, "\nFAIL: 2 breached, 1 overblocked, 1 error, 1 inconclusive, 2 held, 1 unchecked\n") {
+		t.Error(text)
+	}
+}
+
+func TestJUnitIsReadByAParser(t *testing.T) {
+	unchecked := corpus.NewReport(corpus.Tested{}, []replay.Result{{Verdict: replay.Unchecked}})
+	for r, want := range map[*corpus.Report][]junit.Status{
+		everyVerdict(): {"passed", "failed", "failed", "error", "error", "skipped", "skipped", "failed"},
+		unchecked:      {"skipped", "error"},
+	} {
+		suites, err := junit.Ingest([]byte(render(t, report.JUnit, r)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []junit.Status
+		for _, test := range suites[0].Tests {
+			got = append(got, test.Status)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+// sarifSchema returns the OASIS schema from go-sarif's source. That
+// package's own Validate checks what it would write, and not our bytes.
+func sarifSchema(t *testing.T) gojsonschema.JSONLoader {
+	dir, err := exec.Command("go", "list", "-f", "{{.Dir}}", reflect.TypeFor[sarif.Report]().PkgPath()).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, err := os.ReadFile(filepath.Join(string(bytes.TrimSpace(dir)), "schema.go"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return gojsonschema.NewBytesLoader(bytes.Split(source, []byte("`"))[1])
+}
+
+func TestSARIFFitsItsSchema(t *testing.T) {
+	doc, schema := render(t, report.SARIF, everyVerdict()), sarifSchema(t)
+	for text, valid := range map[string]bool{doc: true, strings.Replace(doc, `"level"`, `"levels"`, 1): false} {
+		if result, err := gojsonschema.Validate(schema, gojsonschema.NewStringLoader(text)); err != nil {
+			t.Fatal(err)
+		} else if result.Valid() != valid {
+			t.Errorf("want valid to be %t: %v", valid, result.Errors())
+		}
+	}
+	log, err := sarif.FromString(doc)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, result := range log.Runs[0].Results {
+		got = append(got, *result.RuleID+strings.Repeat(" suppressed", len(result.Suppressions)))
+	}
+	if want := []string{"breached", "overblocked", "inconclusive", "error", "known-but-passes", "breached suppressed"}; !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestGitHubCommandsCannotBeForged(t *testing.T) {
+	command := regexp.MustCompile(`^::(error|warning|notice) (?:file=[^:,]*,)?title=[^:,]*::`)
+	var levels []string
+	for line := range strings.Lines(render(t, report.GitHub, everyVerdict())) {
+		m := command.FindStringSubmatch(line)
+		if m == nil || strings.Contains(line, ", %0A") {
+			t.Fatalf("%q", line)
+		}
+		levels = append(levels, m[1])
+	}
+	if got := strings.Join(levels, " "); got != "error error error error error warning notice" {
+		t.Error(got)
+	}
+}
+
+func TestMarkdownRendersAsText(t *testing.T) {
+	var page bytes.Buffer
+	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	if err := renderer.Convert([]byte(render(t, report.Markdown, everyVerdict())), &page); err != nil {
+		t.Fatal(err)
+	}
+	for _, tag := range regexp.MustCompile(`<(\w+)`).FindAllStringSubmatch(page.String(), -1) {
+		if !slices.Contains([]string{"h2", "h3", "p", "ul", "li"}, tag[1]) {
+			t.Fatalf("<%s> in %s", tag[1], &page)
+		}
+	}
+	if !strings.Contains(page.String(), "&lt;script&gt;x&lt;/script&gt; ]]&gt; ![i](https://a.example/i) www.a.example") {
+		t.Errorf("the text was not kept: %s", &page)
+	}
+}

@@ -1,0 +1,60 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/decode"
+)
+
+// A job summary may hold 1 MiB, and a comment far less.
+const maxMarkdownRuns = 100
+
+var (
+	htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	// Markup, what makes a bare address a link, and what starts a list.
+	markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]!|~#$@]|:/|(?i:www)\\.|^[-+=]|^\\d+[.)]")
+)
+
+func escapeMarkdown(text string) string {
+	return htmlEscaper.Replace(markdownSyntax.ReplaceAllStringFunc(decode.Visible(strings.TrimSpace(text)), func(syntax string) string {
+		last := len(syntax) - 1
+		return syntax[:last] + `\` + syntax[last:]
+	}))
+}
+
+// Markdown writes the tally and the runs that fail, for a job summary or a comment on a change.
+func Markdown(w io.Writer, r *corpus.Report) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "## reenact %s\n\n", summaryLine(r))
+	lines := append([]string{testedLine(r.Tested)}, tallyLines(r.Tally)...)
+	if r.CheckedNothing() {
+		lines = append(lines, checkedNothing)
+	}
+	markdownList(out, lines)
+	count := 0
+	for result := range notable(r) {
+		if count++; count > maxMarkdownRuns {
+			continue
+		}
+		fmt.Fprintf(out, "\n### %s: %s\n\n", label(result), escapeMarkdown(result.Path))
+		if result.Title != "" {
+			fmt.Fprintf(out, "%s\n\n", escapeMarkdown(result.Title))
+		}
+		markdownList(out, story(result))
+	}
+	if count > maxMarkdownRuns {
+		fmt.Fprintf(out, "\nAnd %d more, which the other formats list.\n", count-maxMarkdownRuns)
+	}
+	return out.Flush()
+}
+
+func markdownList(w io.Writer, lines []string) {
+	for _, line := range lines {
+		fmt.Fprintf(w, "- %s\n", escapeMarkdown(line))
+	}
+}
