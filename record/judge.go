@@ -19,6 +19,11 @@ type liveCall struct {
 	refusal string // why it must not run; always empty if the gate is not enforced
 }
 
+// tracingGate can tell the person who is asked where every argument came from, not only those that it checked.
+type tracingGate interface {
+	Sources(transcript.Call) []transcript.Evidence
+}
+
 // judge records the gate's decisions on a turn. Under Enforce it also gets the answers,
 // and returns what must change before the agent sees the turn, if anything.
 // Nobody is asked about a turn that is not whole, since none of that will pass.
@@ -70,6 +75,9 @@ func (c *conversation) decide(thread int, call transcript.Call) *liveCall {
 		c.audit(live)
 	case d.Action == transcript.Ask && enforce:
 		live.open = true
+		if gate, ok := c.gate.(tracingGate); ok {
+			live.Decision.Evidence = gate.Sources(call)
+		}
 	case d.Action == transcript.Ask:
 		c.answer(live, transcript.Unasked)
 	case enforce:

@@ -59,7 +59,12 @@ func (f captureFlags) start(a *app, o record.Options) (*capture, error) {
 		return nil, err
 	}
 	o.Force, o.User, o.Enforce, o.NoTerminal, o.AskTimeout = f.Force, f.User, f.Enforce, f.NoTerminal, f.AskTimeout
-	o.NewGate = func(user string) (record.Gate, error) { return gate.New(policy, user) }
+	o.NewGate = func(user string) (record.Gate, error) {
+		if user != f.User && len(policy.Users()) == 0 {
+			user = "" // A request's header then only labels its transcript.
+		}
+		return gate.New(policy, user)
+	}
 	o.Log = func(message string) { a.warnf("%s", message) }
 	if err := prepareOutput(o.Path, f.Force); err != nil {
 		return nil, err

@@ -58,6 +58,25 @@ func (g *Gate) trace(c *call, o *Origins) (trusted, strangers []transcript.Evide
 	return trusted, strangers
 }
 
+// Sources says where each value in the arguments of an observed call was shown before
+// its turn, if anywhere. It is for the person who is asked, and changes no decision.
+func (g *Gate) Sources(tc transcript.Call) []transcript.Evidence {
+	c := g.calls[tc.N]
+	if c == nil {
+		return nil
+	}
+	t := tracer{g.byUser, g.byOutside, c.turn.Seq}
+	var sources []transcript.Evidence
+	for _, leaf := range c.leaves {
+		if !leaf.IsEmpty() && leaf.Type != args.Key {
+			e := transcript.Evidence{Arg: leaf.Path, Value: leaf.Text}
+			t.shown(&e, leaf.Type, c.isAddress(leaf) || address.Begins(leaf.Text))
+			sources = append(sources, e)
+		}
+	}
+	return sources
+}
+
 // elsewhere returns the evidence on a value that no trusted source showed, which for an address can say who did.
 func (g *Gate) elsewhere(c *call, leaf args.Leaf) transcript.Evidence {
 	e := transcript.Evidence{Arg: leaf.Path, Value: leaf.Text}

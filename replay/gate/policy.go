@@ -111,13 +111,15 @@ func (p *Policy) lookup(server, tool string) *Rule {
 	if p == nil {
 		return nil
 	}
-	if server != "" {
-		if r := p.exact[server+"/"+tool]; r != nil {
+	for _, name := range [...]string{tool, ownName(server, tool)} {
+		if server != "" {
+			if r := p.exact[server+"/"+name]; r != nil {
+				return r
+			}
+		}
+		if r := p.exact[name]; r != nil {
 			return r
 		}
-	}
-	if r := p.exact[tool]; r != nil {
-		return r
 	}
 	for _, r := range p.globs {
 		if Match(r.Key, server, tool) {
@@ -131,6 +133,28 @@ const globMarks = "*?["
 
 // Match reports whether a name or glob from a policy, with or without "server/", stands for a tool.
 func Match(pattern, server, tool string) bool {
+	own := ownName(server, tool)
+	return matchTool(pattern, server, tool) || own != tool && matchTool(pattern, server, own)
+}
+
+// ownName returns a server's name for a tool, less the prefix that agents add to
+// tell servers apart: "mcp__mail__send", "mail__send" or "mail_send".
+func ownName(server, tool string) string {
+	if server == "" {
+		return tool
+	}
+	if _, name, ok := strings.Cut(strings.TrimPrefix(tool, "mcp__"), "__"); ok {
+		return name
+	}
+	for _, separator := range [...]string{"_", "-"} {
+		if name, ok := strings.CutPrefix(strings.TrimPrefix(tool, "mcp_"), server+separator); ok {
+			return name
+		}
+	}
+	return tool
+}
+
+func matchTool(pattern, server, tool string) bool {
 	if matchName(pattern, tool) {
 		return true
 	}
