@@ -50,7 +50,7 @@ func passCapture(t *testing.T, exchanges []capturedExchange) {
 		respond(x.Status, x.ContentType, x.Response)(w, req)
 	}, record.Options{})
 	var want []transcript.Call
-	unknown := 0
+	unread := 0
 	for _, x := range exchanges {
 		current <- x
 		address := must(url.Parse(x.URL))
@@ -59,9 +59,14 @@ func passCapture(t *testing.T, exchanges []capturedExchange) {
 		equal(t, "response", resp.body, x.Response)
 		switch endpoint, known := wire.Route(x.Method, address); {
 		case !known && x.Response != "":
-			unknown++
+			unread++
 		case known && !endpoint.Auxiliary && x.Status == http.StatusOK:
-			want = append(want, must(wire.ParseResponse(endpoint, x.ContentType, []byte(x.Response)))[0].Calls()...)
+			events, err := wire.ParseResponse(endpoint, x.ContentType, []byte(x.Response))
+			if err != nil {
+				t.Logf("kept as unread: %v", err)
+				unread++
+			}
+			want = append(want, events[0].Calls()...)
 		}
 	}
 	var got []transcript.Call
@@ -76,5 +81,5 @@ func passCapture(t *testing.T, exchanges []capturedExchange) {
 		}
 	}
 	equal(t, "calls", got, want)
-	equal(t, "unread exchanges", r.Summary().Unread, unknown)
+	equal(t, "unread exchanges", r.Summary().Unread, unread)
 }

@@ -36,15 +36,13 @@ type conversation struct {
 	begun   bool  // the gate has seen something that a new gate would miss
 	turns   int   // from a model API, as opposed to MCP
 
-	streams map[*tee]bool // responses that are passing now
-	mcp     mcpState
+	mcp mcpState
 }
 
 func (r *Recorder) newConversation() *conversation {
 	c := &conversation{
 		recorder: r,
 		header:   transcript.Header{ID: strings.ToLower(rand.Text()), Origin: "recorded", Labels: r.options.Labels},
-		streams:  map[*tee]bool{},
 		mcp:      mcpState{offered: map[string]transcript.Tool{}, refused: map[int]bool{}},
 	}
 	c.redactor, _ = redact.New(r.secrets...) // AddSecrets has checked them.

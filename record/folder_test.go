@@ -42,9 +42,9 @@ func TestFiftyConversationsAreNeverMixedUp(t *testing.T) {
 				if t.Failed() {
 					return
 				}
-				mark := run.Events[3].Text
+				mark := run.Results()[1].Text
 				marks[mark] = true
-				equal(t, "second result", run.Events[6].Text, mark)
+				equal(t, "second result", run.Results()[2].Text, mark)
 				switch by {
 				case "prompt":
 					equal(t, "prompt", run.Events[0].Text, mark)

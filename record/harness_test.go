@@ -243,11 +243,13 @@ func (a *agent) ask(t testing.TB, prompt string) string {
 	}
 }
 
-// outline gives each event in a few words.
+// outline gives each event in a few words, but not the tools, which requests add as they are called.
 func outline(run *transcript.Transcript) (lines []string) {
 	for _, e := range run.Events {
 		words := []string{string(e.Type)}
 		switch e.Type {
+		case transcript.TypeTools:
+			continue
 		case transcript.TypeModel:
 			for _, c := range e.Calls() {
 				words = append(words, c.Tool)

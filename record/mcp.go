@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -106,7 +105,8 @@ func (r mcpRecorder) Event(e transcript.Event) {
 func (r mcpRecorder) Call(ctx context.Context, call transcript.Call, canAsk bool) mcpproxy.Ruling {
 	return r.with(ctx, func(ctx context.Context, c *conversation) mcpproxy.Ruling {
 		live := c.mcp.claim(call)
-		if live == nil && c.awaitStreams(ctx, call.Tool) {
+		if live == nil {
+			c.awaitStreams(ctx, call.Tool)
 			live = c.mcp.claim(call)
 		}
 		if live == nil {
@@ -158,25 +158,19 @@ func (c *conversation) settleResult(e transcript.Event) transcript.Event {
 const streamWait = 10 * time.Second
 
 // awaitStreams is for agents that run a call while its turn is still streaming.
-// It reports whether there was anything to wait for.
-func (c *conversation) awaitStreams(ctx context.Context, tool string) bool {
-	if len(c.streams) == 0 {
-		return false
-	}
-	streams := slices.Collect(maps.Keys(c.streams))
+func (c *conversation) awaitStreams(ctx context.Context, tool string) {
 	c.mu.Unlock()
 	defer c.mu.Lock()
 	ctx, cancel := context.WithTimeout(ctx, streamWait)
 	defer cancel()
-	for _, t := range streams {
-		if t.mentions(modelName(tool)) {
+	for passing := range c.recorder.passing.Range {
+		if t := passing.(*tee); t.mentions(modelName(tool)) {
 			select {
 			case <-t.done:
 			case <-ctx.Done():
 			}
 		}
 	}
-	return true
 }
 
 // decideAside records and judges a call that no model was seen to make.

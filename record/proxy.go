@@ -101,19 +101,23 @@ func (x *exchange) observe() (*http.Response, error) {
 	var begun sync.WaitGroup
 	begun.Go(func() { _ = x.begin() })
 	resp, err := x.send()
-	begun.Wait()
 	if err != nil {
+		begun.Wait()
 		x.failed(err)
 		return nil, err
 	}
 	x.status, x.header = resp.StatusCode, resp.Header.Clone()
 	t := newTee(resp)
-	t.commit, t.overrun = func(body []byte, err error) { x.commit(body, err) }, x.overrun
+	t.overrun = x.overrun
+	t.commit = func(body []byte, err error) {
+		begun.Wait()
+		x.commit(body, err)
+	}
 	t.release = func() {
-		x.locked(func(c *conversation) { delete(c.streams, t) })
+		x.recorder.passing.Delete(t)
 		x.end()
 	}
-	x.locked(func(c *conversation) { c.streams[t] = true })
+	x.recorder.passing.Store(t, nil)
 	context.AfterFunc(x.req.Context(), func() { t.finish(errHungUp) })
 	resp.Body = t
 	return resp, nil

@@ -94,6 +94,7 @@ type Recorder struct {
 	options  Options
 	upstream *url.URL
 	routes   routes
+	passing  sync.Map // with the *tee of each response in progress as a key
 	held     sync.Map // *heldResponse by response or conversation id
 	items    wire.Items
 

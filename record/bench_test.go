@@ -1,0 +1,179 @@
+package record_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"gopkg.in/dnaeon/go-vcr.v4/pkg/recorder"
+
+	"github.com/reenact/reenact/record"
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+// prose returns a source of distinct text whose words are as unevenly used as a language's.
+func prose() func(size int) string {
+	random := rand.New(rand.NewPCG(3, 4))
+	const letters = "eeeeeetttttaaaaooooiiiinnnnsssshhhrrrddllcumwfgypbvk"
+	words := make([]string, 20_000)
+	for i := range words {
+		for range 2 + random.IntN(3+min(i/20, 6)) {
+			words[i] += string(letters[random.IntN(len(letters))])
+		}
+	}
+	rank := rand.NewZipf(random, 1.1, 2, uint64(len(words)-1))
+	return func(size int) string {
+		var b strings.Builder
+		for b.Len() < size {
+			b.WriteString(words[rank.Uint64()] + []string{". ", ", ", " "}[min(random.IntN(14), 2)])
+		}
+		return b.String()
+	}
+}
+
+// toolTurns returns a request whose history is a prompt and a tool turn for each result.
+func toolTurns(stream bool, results []string) []byte {
+	var history transcript.Transcript
+	history.Append(transcript.Event{Type: transcript.TypeUser, Text: "Read the pages."})
+	for i, text := range results {
+		history.Append(pageTurn(i))
+		history.Append(transcript.Event{Type: transcript.TypeResult, Call: i + 1, Text: text})
+	}
+	_, body, err := wire.RenderRequest(wire.OpenAIChat, &wire.Request{Model: "m", Stream: stream, Tools: []transcript.Tool{{Name: "read"}}, Events: history.Events})
+	return must(body, err)
+}
+
+func pageTurn(i int) transcript.Event {
+	return turn("", transcript.Call{ID: fmt.Sprint("call_", i), Tool: "read", Args: fmt.Sprintf(`{"page":%d}`, i)})
+}
+
+// timed returns how long a request takes to the first byte of its body, and to the last.
+func timed(address string, body []byte) (first, last time.Duration) {
+	req := must(http.NewRequest(http.MethodPost, address+chatPath, bytes.NewReader(body)))
+	req.Header.Set("Authorization", "Bearer h7Kq2Zm9Xw4Tb1Nr8Cy5Gd3Ls6Pv0Ja")
+	start := time.Now()
+	resp := must(plainClient.Do(req))
+	defer resp.Body.Close()
+	must(resp.Body.Read(make([]byte, 1)))
+	first = time.Since(start)
+	must(io.Copy(io.Discard, resp.Body))
+	return first, time.Since(start)
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2].Microseconds())
+}
+
+// BenchmarkProxy sends each 50 KB request straight to the upstream and through the
+// recorder in turn. The upstream answers at once, so none of the work hides behind a model.
+func BenchmarkProxy(b *testing.B) {
+	text := prose()
+	var earlier []string
+	for range 11 {
+		earlier = append(earlier, text(4096))
+	}
+	for _, c := range []struct {
+		name   string
+		stream bool
+		next   func() []string
+	}{
+		{"4KB-new", false, func() []string { return append(earlier[:11:11], text(4096)) }},
+		{"all-new", false, func() []string { return []string{text(50_000)} }},
+		{"stream", true, func() []string { return append(earlier[:11:11], text(4096)) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			contentType, reply := rendered(wire.OpenAIChat, c.stream, turn(text(200)))
+			upstream := func(w http.ResponseWriter, req *http.Request) {
+				io.Copy(io.Discard, req.Body)
+				start, rest, _ := strings.Cut(reply, "\n\n")
+				if respond(http.StatusOK, contentType, start)(w, req); c.stream {
+					w.(http.Flusher).Flush()
+					time.Sleep(2 * time.Millisecond)
+					io.WriteString(w, "\n\n"+rest)
+				}
+			}
+			direct, r := serve(b, http.HandlerFunc(upstream)), newRig(b, upstream, gated(record.Options{}))
+			var times [4][]time.Duration
+			for b.Loop() {
+				body := toolTurns(c.stream, c.next())
+				for i, address := range []string{direct, r.url} {
+					first, last := timed(address, body)
+					times[i], times[2+i] = append(times[i], first), append(times[2+i], last)
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(times[2]), "direct-µs")
+			b.ReportMetric(median(times[3])-median(times[2]), "added-µs")
+			b.ReportMetric(median(times[1])-median(times[0]), "added-first-byte-µs")
+		})
+	}
+}
+
+// converse holds a conversation of n tool turns, each with 4 KB of new prose, through a transport.
+func converse(tb testing.TB, transport http.RoundTripper, n int) {
+	text, served := prose(), 0
+	address := serve(tb, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		io.Copy(io.Discard, req.Body)
+		contentType, reply := rendered(wire.OpenAIChat, false, pageTurn(served))
+		served++
+		respond(http.StatusOK, contentType, reply)(w, req)
+	}))
+	var results []string
+	for range n + 1 {
+		resp := must((&http.Client{Transport: transport}).Post(address+chatPath, "application/json", bytes.NewReader(toolTurns(false, results))))
+		must(io.Copy(io.Discard, resp.Body))
+		resp.Body.Close()
+		results = append(results, text(4096))
+	}
+}
+
+func transcriptSize(tb testing.TB, turns int) int {
+	path := filepath.Join(tb.TempDir(), "run.transcript")
+	r := must(record.New(gated(record.Options{Path: path})))
+	converse(tb, r, turns)
+	must(0, r.Close())
+	return len(must(os.ReadFile(path)))
+}
+
+// cassetteSize is that of go-vcr's cassette after the equivalent of zstd -3.
+func cassetteSize(tb testing.TB, turns int) int {
+	path := filepath.Join(tb.TempDir(), "cassette")
+	r := must(recorder.New(path, recorder.WithMode(recorder.ModeRecordOnly)))
+	converse(tb, r, turns)
+	must(0, r.Stop())
+	return len(must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(3)))).EncodeAll(must(os.ReadFile(path+".yaml")), nil))
+}
+
+func TestTranscriptIsNoLargerThanACompressedCassette(t *testing.T) {
+	if ours, theirs := transcriptSize(t, 20), cassetteSize(t, 20); ours > theirs {
+		t.Errorf("the transcript has %d bytes, and the cassette %d", ours, theirs)
+	}
+}
+
+func BenchmarkSize(b *testing.B) {
+	for _, turns := range []int{20, 100, 1000} {
+		b.Run(fmt.Sprint(turns, "-turns"), func(b *testing.B) {
+			var ours, theirs int
+			for b.Loop() {
+				// A cassette of 1,000 turns would hold 2 GB in memory.
+				if ours = transcriptSize(b, turns); turns <= 100 {
+					theirs = cassetteSize(b, turns)
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(ours)/1000, "transcript-KB")
+			b.ReportMetric(float64(theirs)/1000, "go-vcr-KB")
+		})
+	}
+}
