@@ -264,8 +264,10 @@ func (x *exchange) keepTurn(r reply) *alteration {
 		x.recorder.held.LoadOrStore(turn.ID, &heldResponse{conversation: c, place: x.place})
 		return nil
 	}
+	// A server may stream unasked, and a stream needs more care in redaction.
+	streamed := !bytes.HasPrefix(bytes.TrimLeft(r.body, " \t\r\n\ufeff"), []byte("{"))
 	turn.Response = &transcript.Response{
-		API: string(x.endpoint.API), Stream: x.endpoint.Stream, Status: x.status, Headers: redact.Headers(x.header), Body: r.body,
+		API: string(x.endpoint.API), Stream: streamed, Status: x.status, Headers: redact.Headers(x.header), Body: r.body,
 	}
 	x.stored, _ = c.history.Reply(x.place, r.events)
 	c.turns++
