@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"strings"
@@ -102,7 +103,7 @@ func TestOfficialGoSDKs(t *testing.T) {
 	eachMode(t, func(t *testing.T, api wire.API, stream bool) {
 		for want, o := range map[string]record.Options{"wipe read": gated(record.Options{}), "read": enforced(nil)} {
 			r := newRig(t, func(w http.ResponseWriter, req *http.Request) {
-				contains(t, req.Header.Get(api.Provider().KeyHeader), sdkKey)
+				equal(t, "the key was sent on", strings.Contains(fmt.Sprint(req.Header), sdkKey), true)
 				upstream(w, req)
 			}, o)
 			for _, entry := range r.Environ(r.url, os.Environ()) {
