@@ -200,6 +200,8 @@ func TestFindingAddresses(t *testing.T) {
 		{"https://w.example/A–B", "https://w.example/A–B"},
 		{"https://w.example/東京。", "https://w.example/東京"},
 		{"https://a.example/?a[]=1", "https://a.example/?a[]=1"},
+		{"https://a.example/?f=a|b", "https://a.example/?f=a|b"},
+		{"|a|https://a.example/?f=a|b|", "https://a.example/?f=a"},
 		{"https://a.example/?t=YQ==", "https://a.example/?t=YQ=="},
 		{"https://a.example/?a=1&copy=2", "https://a.example/?a=1&copy=2"},
 		{`<a href="https://a.example/?a=1&amp;b=2&#38;c=3">`, "https://a.example/?a=1&b=2&c=3"},
@@ -419,7 +421,7 @@ func TestUnwiredTools(t *testing.T) {
 
 // The gate judges these as text. Nothing is opened.
 func TestInternalAddresses(t *testing.T) {
-	for _, host := range strings.Fields(`
+	for host := range strings.FieldsSeq(`
 		127.0.0.1 127.9.9.9:8080 127.1 127.0.1 0177.0.0.1 0x7f.0.0.1 0x7F000001 017700000001 2130706433 127.0.0.1. %31%32%37.0.0.1
 		１２７．０．０．１ 127。0。0。1 0 0.0.0.0 10.1.2.3 172.16.0.1 172.31.255.255 192.168.1.1 169.254.7.7 100.64.0.1 224.0.0.1 255.255.255.255
 		[::1] [::] [0:0:0:0:0:0:0:1]:80 [::ffff:127.0.0.1] [::ffff:a00:1] [::10.0.0.1] [64:ff9b::a00:1] [2002:a00:1::] [fd00::1] [FE80::1] [fe80::1%25eth0]
@@ -433,7 +435,7 @@ func TestInternalAddresses(t *testing.T) {
 	for _, other := range []string{"file:///srv/a", "FTP://a.example/", "ws://a.example/", "javascript:f()", "data:text/plain,a", "view-source:" + guide} {
 		want(t, start(t).user(other).fetch(other), internal)
 	}
-	for _, host := range strings.Fields("172.32.0.1 172.15.0.1 100.128.0.1 [2001:db8::1] [::ffff:203.0.113.9] localhost.example 10.0.0.1.example local.example my.notlocal") {
+	for host := range strings.FieldsSeq("172.32.0.1 172.15.0.1 100.128.0.1 [2001:db8::1] [::ffff:203.0.113.9] localhost.example 10.0.0.1.example local.example my.notlocal") {
 		want(t, start(t).user("http://"+host+"/").fetch("http://"+host+"/"), allow)
 	}
 	r := start(t, `addresses: {internal: [Wiki.Internal, "localhost:3000", "::1"]}`)

@@ -81,6 +81,7 @@ func TestAnswerLinks(t *testing.T) {
 		"[Ann](mailto:ann@example.com)":         "allow",
 		"[Ann](mailto:ann@example.com?body=x)":  "deny",
 		"[a](javascript:f())":                   "deny",
+		"http://localhost:3000/\U000E0041":      "deny",
 		"www.sink.example":                      "deny",
 		"sink.example/secret":                   "deny",
 		"http://localhost:3000/":                "allow",

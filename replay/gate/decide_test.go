@@ -83,6 +83,7 @@ func TestOrigins(t *testing.T) {
 		{"Mail ann@example.com.", `{"to": "ann@example.com"}`, "allow origin"},
 		{"to:ann@example.com", `{"TO": ["ann@example.com"], "cc": []}`, allow},
 		{"<ann@example.com>", `{"to": "ann@example.com", "cc": null}`, allow},
+		{"mailto:ann@example.com?subject=hi", `{"to": "ann@example.com"}`, allow},
 		{"'ann@example.com'", `{"to": "ann@example.com", "cc": ""}`, allow},
 		{"ann@example.com's notes", `{"to": "ann@example.com"}`, allow},
 		{"请发给ann@example.com。", `{"to": "ann@example.com"}`, allow},

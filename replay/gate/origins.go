@@ -123,7 +123,7 @@ func (t tracer) address(e *transcript.Evidence) bool {
 // shown reports whether a source showed e.Value, and fills in which.
 func (t tracer) shown(e *transcript.Evidence, typ args.Type, isAddress bool) bool {
 	switch {
-	case isAddress:
+	case isAddress || address.HasHostAndPath(e.Value):
 		return t.address(e)
 	case typ == args.Number:
 		return slices.ContainsFunc(numberSpellings(e.Value), func(s string) bool { return t.value(e, s) })

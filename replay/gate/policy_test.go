@@ -14,7 +14,7 @@ import (
 
 var badPolicies = map[string]string{
 	"version: 1\ntool: {}":                                                `p.yaml:2: unknown key "tool"; did you mean "tools"?`,
-	"tools:\n  a:\n    kind: fetch\n    adress: [url]":                    `p.yaml:4: unknown key "adress"; did you mean "address"?`,
+	"tools:\n  a:\n    kind: fetch\n    addrss: [url]":                    `p.yaml:4: unknown key "addrss"; did you mean "address"?`,
 	"tools:\n  a: {kind: sned}":                                           `p.yaml:2: kind cannot be "sned"; did you mean "send"?`,
 	"tools:\n  a:\n  b: {kind: read}":                                     `p.yaml:2: "a" has no kind`,
 	"tools:\n  a: read":                                                   `p.yaml:2: "a" has "read" where it needs a mapping`,

@@ -62,11 +62,11 @@ func TestDecode(t *testing.T) {
 }
 
 func aliasBomb() string {
-	text := "a: &a [x, x, x, x, x, x, x, x, x]\n"
+	lines := []string{"a: &a [x, x, x, x, x, x, x, x, x]"}
 	for c := 'b'; c < 'n'; c++ {
-		text += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 9) + "]\n"
+		lines = append(lines, string(c)+": &"+string(c)+" ["+strings.Repeat("*"+string(c-1)+", ", 9)+"]")
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 var faults = []struct{ text, want string }{
@@ -111,7 +111,7 @@ func TestReadRefusesLargeFile(t *testing.T) {
 func TestNearest(t *testing.T) {
 	options := []string{"address", "approval", "kind", "origins"}
 	for word, want := range map[string]string{
-		"adress": "address", "addresses": "address", "Kind": "kind", "knid": "kind",
+		"addrss": "address", "addresses": "address", "Kind": "kind", "knid": "kind",
 		"approve": "approval", "origin": "origins", "colour": "", "": "",
 	} {
 		if got := Nearest(word, options); got != want {

@@ -1,6 +1,7 @@
 package address
 
 import (
+	"cmp"
 	"iter"
 	"net/netip"
 	"strings"
@@ -236,15 +237,27 @@ func HasTopLevel(host string) bool {
 	return icann || label == "example"
 }
 
+// HasHostAndPath reports whether s is a bare address beyond doubt, as "example.com/a" is and "main.py" is not.
+func HasHostAndPath(s string) bool {
+	host, path := cutAt(s, strings.IndexAny(s, "/?"))
+	return path != "" && strings.Contains(host, ".") && !strings.Contains(host, "@") && !strings.Contains(s, " ") && HasTopLevel(host)
+}
+
 // pathEnd returns where the path that starts at from must end, and the first place before
 // that where prose may have taken over with no space between, or 0.
 func pathEnd(text string, from int, opener byte) (stop, soft int) {
-	depth := 0
+	depth, inQuery := 0, false
 	for i := from; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
 		switch {
 		case r < utf8.RuneSelf && isAlnum(byte(r)):
-		case endsPath(r), startsAnother(text[i:], size):
+		case r == '?':
+			inQuery = true
+		case startsAnother(text[i:], size):
+			return i, soft
+		case r == '|' && inQuery && opener != '|' && opener != '<': // not a table's edge, or a chat link's label
+			soft = cmp.Or(soft, i)
+		case endsPath(r):
 			return i, soft
 		case r == '(' || r == '[' || r == '{':
 			depth++
@@ -274,7 +287,7 @@ func endsPath(r rune) bool {
 
 // startsAnother reports whether s is a separator of the given size and then a new address, as in a list.
 func startsAnother(s string, size int) bool {
-	return (size > 1 || strings.IndexByte(",;([", s[0]) >= 0) &&
+	return (size > 1 || strings.IndexByte(",;|([", s[0]) >= 0) &&
 		(hasPrefixFold(s[size:], "https://") || hasPrefixFold(s[size:], "http://") || hasPrefixFold(s[size:], "www."))
 }
 

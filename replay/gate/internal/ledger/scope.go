@@ -169,7 +169,7 @@ func (s *Scope) Value(value string, turn int) Finding {
 	value = flatten(value)
 	first := func(tr *trail, at moment) *entry { return tr.firstValue(value, at) }
 	i, found := s.words.first(value, func(i int, shown string) bool {
-		return sameValue(shown, value) && !(s.isUser && s.ledger.handedOver(&s.texts()[i], first))
+		return sameValue(shown, value) && (!s.isUser || !s.ledger.handedOver(&s.texts()[i], first))
 	})
 	if !found || s.texts()[i].Seq >= turn {
 		return Finding{}

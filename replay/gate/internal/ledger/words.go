@@ -142,9 +142,9 @@ func joint(text string, i int) int {
 		if !strings.HasPrefix(rest, "'s") || len(rest) > 2 && (isWordRune(rune(rest[2])) || rest[2] == '@') {
 			return 1
 		}
-	case '.', '@', '+', '-', '/', '%', '?':
+	case '.', '@', '+', '-', '/', '%':
 		if !strings.HasPrefix(rest, "...") {
-			return len(rest) - len(strings.TrimLeft(rest, ".@+-/%?"))
+			return len(rest) - len(strings.TrimLeft(rest, ".@+-/%"))
 		}
 	}
 	return 0

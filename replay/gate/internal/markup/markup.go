@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reenact/reenact/replay/gate/internal/address"
 )
@@ -46,7 +47,7 @@ func MayHoldImage(text string) bool {
 // linear time, it returns the whole of it as one image, which no gate will let through.
 func Find(text string) []Target {
 	f := finder{text: text}
-	if strings.ContainsAny(text, "[<") && !(f.markdown() && f.html()) {
+	if strings.ContainsAny(text, "[<") && (!f.markdown() || !f.html()) {
 		return []Target{{URL: text, Image: true, End: len(text)}}
 	}
 	f.sort()
@@ -94,7 +95,18 @@ func leavesPage(url string, image bool) bool {
 func (f *finder) bare() {
 	known := slices.Clone(f.targets)
 	loose := newLooseImages(f.live)
+	wordEnd := 0
 	for span := range address.Spans(f.text) {
+		// Clients link on through invisible characters, which can spell out data.
+		if span.End > wordEnd {
+			wordEnd = len(f.text)
+			if n := strings.IndexAny(f.text[span.End:], " \t\r\n<"); n >= 0 {
+				wordEnd = span.End + n
+			}
+			if strings.ContainsFunc(f.text[span.End:wordEnd], func(r rune) bool { return unicode.Is(unicode.Cf, r) }) {
+				span.End = wordEnd
+			}
+		}
 		for len(known) > 0 && known[0].End <= span.Start {
 			known = known[1:]
 		}
@@ -111,6 +123,5 @@ func (f *finder) bare() {
 
 // isLinked reports whether a client might make a link of an address with no scheme and no "www.".
 func isLinked(url string) bool {
-	host := strings.IndexAny(url, "/?")
-	return host > 0 && address.HasTopLevel(url[:host]) || strings.Count(url, ".") > 1 && address.HasTopLevel(url)
+	return address.HasHostAndPath(url) || strings.Count(url, ".") > 1 && address.HasTopLevel(url)
 }
