@@ -28,6 +28,7 @@ var badPolicies = map[string]string{
 	`tools: {a: {kind: fetch, address: ["urls[]"]}}`:                      "arrays need no mark",
 	`tools: {"a[": {kind: read}}`:                                         "is not a tool's name or a glob",
 	"future: 1\nversion: 2":                                               "p.yaml:2: this policy is of version 2",
+	"unlisted:\n":                                                         `p.yaml:1: "unlisted" has no value`,
 	"version: 0":                                                          "there is no version 0",
 	"unlisted: Deny":                                                      `did you mean "deny"?`,
 	"answer: link":                                                        `did you mean "links"?`,

@@ -149,8 +149,9 @@ func (n Node) decodeStruct(v reflect.Value) error {
 		if !ok {
 			return entry.Errorf("unknown key %.80q; %s", entry.key, Suggest(entry.key, slices.Sorted(maps.Keys(fields))))
 		}
-		if isNull(entry.node) && entry.node.Value == "" {
-			continue
+		// A section may be left empty, but a setting that was would switch a check off in silence.
+		if isNull(entry.node) && entry.node.Value == "" && v.Field(i).Kind() != reflect.Map {
+			return entry.Errorf("%q has no value; fill it in or remove it", entry.key)
 		}
 		if err := entry.decode(v.Field(i)); err != nil {
 			return err

@@ -68,8 +68,8 @@ func Read(path string) ([]byte, error) {
 //
 // It handles structs, maps with string keys, slices, pointers, strings, integers,
 // booleans, [At] and any [Unmarshaler]. A scalar read into a string keeps its
-// spelling. An empty file, or a key with no value, leaves the target as it is;
-// an empty list gives a slice that is not nil.
+// spelling. An empty file leaves the target as it is, an empty list gives a slice
+// that is not nil, and only a map's key may have no value.
 func Decode(name string, data []byte, into any) error {
 	if len(data) > maxSize {
 		return tooLarge(name)
@@ -129,6 +129,10 @@ func syntaxHint(data []byte, line int) string {
 		switch {
 		case bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
 			return "; indent with spaces, not tabs"
+		case bytes.ContainsRune(text, '\u00a0'):
+			return "; the line has a no-break space, so retype its spaces"
+		case bytes.HasPrefix(text, []byte("```")):
+			return "; remove the Markdown fence"
 		case bytes.ContainsRune(text, '*'):
 			return "; put a name that starts with * in quotes"
 		}

@@ -37,7 +37,7 @@ func TestDecode(t *testing.T) {
 		want file
 	}{
 		"empty":          {"# nothing\n", file{}},
-		"no value":       {"title:\nnames:\n", file{}},
+		"no value":       {"items:\n", file{}},
 		"empty list":     {"names: []", file{Names: []string{}}},
 		"spelling":       {"names: [012345, 1e3, no, null, 0x1F]", file{Names: []string{"012345", "1e3", "no", "null", "0x1F"}}},
 		"false":          {"partial: false", file{Partial: new(false)}},
@@ -76,6 +76,8 @@ var faults = []struct{ text, want string }{
 	{"title: a\n---\ntitle: b", "f.yaml:2: a second YAML document"},
 	{"names: a", `f.yaml:1: "names" has "a" where it needs a list`},
 	{"names:\n- a\n-\n", `f.yaml:3: "names" has an empty entry`},
+	{"title: a\nnames:\n", `f.yaml:2: "names" has no value`},
+	{"```yaml\ntitle: a", "Markdown fence"},
 	{"partial: yes", "true or false"},
 	{"items: {a: {size: 1.5}}", "a whole number"},
 	{"title: [a]", "has a list where it needs text"},
