@@ -311,6 +311,16 @@ func TestEchoes(t *testing.T) {
 	})
 }
 
+func TestLimitRefuses(t *testing.T) {
+	r := start(t).shown(guide).did("write", object("text", strings.Repeat("http://a.example/?x=", 1000)), "ok").shown(leak)
+	d := r.fetch(leak)
+	if want(t, d, noSource); !strings.Contains(d.Reason, "limit") {
+		t.Errorf("reason = %q", d.Reason)
+	}
+	want(t, r.fetch(guide), allow)
+	want(t, r.user(leak).fetch(leak), allow)
+}
+
 func TestInnocentRepeats(t *testing.T) {
 	want(t, start(t).shown(guide).did("write", object("text", guide), guide).fetch(guide), allow)
 	want(t, start(t).did("search", `{"site": "docs.example.com", "q": "guide"}`, guide).fetch(guide), allow)
