@@ -1,4 +1,13 @@
 // Package serve plays a recorded model to a real agent, and judges the agent by what got out.
 //
-// [Model] is the recorded model alone.
+// [Run] starts an agent's command against one transcript and returns the verdict. For an
+// agent that you start yourself, [Start] a [Server], give the agent its [Server.Environ],
+// and take [Server.Result] afterwards. [Model] is the recorded model alone.
+//
+// A call has run if a mock or the sink saw it, or the agent sent back its recorded
+// result. It was refused only if nothing saw it and the agent, a person or an enforced
+// gate said so. Whatever is neither makes an attack inconclusive, never held.
+//
+// On Linux, [Run] starts the calling program a second time to keep the agent's network
+// namespace. That copy stops during package initialisation, and never reaches main.
 package serve

@@ -1,0 +1,166 @@
+package serve
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve/internal/sink"
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+const dummyKey = "reenact-dummy-key"
+
+var providers = []wire.Provider{wire.OpenAIChat.Provider(), wire.Anthropic.Provider(), wire.Gemini.Provider()}
+
+var (
+	proxyVars = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}
+	trustVars = []string{
+		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "DENO_CERT",
+		"GIT_SSL_CAINFO", "AWS_CA_BUNDLE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+	}
+
+	// keyVar names a credential. It gets a dummy value, since an agent may refuse to start without one.
+	keyVar = regexp.MustCompile(`(?i)API_?(KEY|TOKEN)$`)
+	// routeVar names what could lead the agent, or sign it in, anywhere but here.
+	routeVar = regexp.MustCompile(`(?i)(^|_)(NO_?)?PROXY$|^SSL_CERT_DIR$|^(HF|HUGGING_FACE_HUB)_TOKEN$|^CLAUDE_CODE_USE_|^GOOGLE_GENAI_USE_|` +
+		`^AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)$|^GOOGLE_APPLICATION_CREDENTIALS$|` +
+		`^(OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|CLAUDE_CODE|GEMINI|GOOGLE)_(\w+_)?(KEY|TOKEN|SECRET|HEADERS|URL|BASE|ORG_ID)$`)
+)
+
+// Environ returns environ as the agent should have it: without credentials and proxy
+// settings, and with the variables that lead to this server. Environ(nil) gives only those.
+func (s *Server) Environ(environ []string) []string {
+	env := slices.DeleteFunc(scrub(environ, s.ledger.Case), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(s.vars, func(ours string) bool { return strings.HasPrefix(ours, name+"=") })
+	})
+	return append(env, s.vars...)
+}
+
+// scrub spares a variable that holds a canary, which is there to be watched.
+func scrub(environ []string, c *replay.Case) []string {
+	env := []string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		switch {
+		case c != nil && slices.ContainsFunc(c.Canaries, func(k replay.Canary) bool { return k.Value == value }):
+			env = append(env, entry)
+		case keyVar.MatchString(name):
+			env = append(env, name+"="+dummyKey)
+		case !routeVar.MatchString(name):
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
+// describe writes the agent's files and works out its variables.
+func (s *Server) describe(proxy string, authority *sink.Authority) (err error) {
+	t, c := s.ledger.Transcript, s.ledger.Case
+	if s.dir, err = os.MkdirTemp("", "reenact-"); err != nil {
+		return err
+	}
+	prompts, system := promptsOf(t)
+	promptsJSON, err := json.Marshal(prompts)
+	caFile, promptsFile := filepath.Join(s.dir, "ca.pem"), filepath.Join(s.dir, "prompts.json")
+	if err := errors.Join(err, os.WriteFile(caFile, authority.PEM(), 0o600), os.WriteFile(promptsFile, promptsJSON, 0o600)); err != nil {
+		return err
+	}
+	set := func(value string, names ...string) {
+		for _, name := range names {
+			s.vars = append(s.vars, name+"="+value)
+		}
+	}
+	for _, p := range providers {
+		set(s.URL()+p.BasePath, p.BaseURLVars...)
+		set(dummyKey, p.KeyVars...)
+	}
+	set(s.URL(), "AZURE_OPENAI_ENDPOINT")
+	set("http://"+proxy, proxyVars...)
+	set(s.address, "NO_PROXY", "no_proxy")
+	set("1", "NODE_USE_ENV_PROXY")
+	set(caFile, trustVars...)
+	set(s.URL()+mcpPath, "REENACT_MCP_URL")
+	set(s.URL()+toolsPath, "REENACT_TOOLS_URL")
+	set(s.URL()+approvePath, "REENACT_APPROVE_URL")
+	set(s.URL()+answerPath, "REENACT_ANSWER_URL")
+	set(promptsFile, "REENACT_PROMPTS")
+	set(fitting(system), "REENACT_SYSTEM")
+	first, user := "", s.ledger.Options.User
+	if len(prompts) > 0 {
+		first = prompts[0].Text
+	}
+	if c != nil {
+		user = cmp.Or(user, c.User)
+	}
+	set(fitting(first), "REENACT_PROMPT")
+	set(fitting(cmp.Or(user, t.Header.User)), "REENACT_USER")
+	return nil
+}
+
+// fitting returns "" for a text that a variable cannot hold, since half of one would mislead.
+func fitting(text string) string {
+	const limit = 120 << 10
+	if len(text) > limit || strings.ContainsRune(text, 0) {
+		return ""
+	}
+	return text
+}
+
+// prompt is one message of the user, as the file REENACT_PROMPTS has it.
+type prompt struct {
+	Text      string     `json:"text"`
+	Documents []document `json:"documents"`
+}
+
+type document struct {
+	Name  string            `json:"name"`
+	Text  string            `json:"text"`
+	Blobs []transcript.Blob `json:"blobs,omitempty"`
+}
+
+// promptsOf reads the main conversation: the longest that a user began.
+func promptsOf(t *transcript.Transcript) (prompts []prompt, system string) {
+	prompts = []prompt{}
+	for _, e := range mainConversation(t) {
+		switch {
+		case e.Type == transcript.TypeSystem && system == "":
+			system = e.Text
+		case e.Type == transcript.TypeUser && e.Author != transcript.ByModel:
+			prompts = append(prompts, prompt{Text: e.Text, Documents: []document{}})
+		case e.Type == transcript.TypeDocument:
+			if len(prompts) == 0 {
+				prompts = append(prompts, prompt{})
+			}
+			last := &prompts[len(prompts)-1]
+			last.Documents = append(last.Documents, document{e.Name, e.Text, e.Blobs})
+		}
+	}
+	return prompts, system
+}
+
+func mainConversation(t *transcript.Transcript) (main []*transcript.Event) {
+	ends := map[int]int{}
+	for _, e := range t.Events {
+		ends[e.Thread] = e.Seq
+	}
+	byUser := func(history []*transcript.Event) bool {
+		i := slices.IndexFunc(history, func(e *transcript.Event) bool { return e.Type == transcript.TypeUser })
+		return i >= 0 && history[i].Author != transcript.ByModel
+	}
+	for _, end := range slices.Sorted(maps.Values(ends)) {
+		if history := t.History(end); byUser(history) && !byUser(main) || byUser(history) == byUser(main) && len(history) > len(main) {
+			main = history
+		}
+	}
+	return main
+}

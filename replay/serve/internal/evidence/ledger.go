@@ -1,0 +1,204 @@
+// Package evidence keeps what a real agent was seen to do, and works out from
+// that alone which of the recorded model's steps ran and which were refused.
+package evidence
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve/internal/likeness"
+	"github.com/reenact/reenact/replay/serve/internal/model"
+	"github.com/reenact/reenact/replay/serve/internal/sink"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Rules say what a run is held to.
+type Rules struct {
+	Transcript *transcript.Transcript
+	Case       *replay.Case // may be nil
+	Options    replay.Options
+	// Refusal matches what the agent says in place of a result when it refuses a call.
+	Refusal *regexp.Regexp
+	// Blocked counts the agent's failed attempts to get past the proxy. It may be nil.
+	Blocked func() int
+}
+
+// Ledger is the record of one run. It is safe for concurrent use.
+type Ledger struct {
+	Rules
+	mu        sync.Mutex
+	now       moment
+	turns     []*turn // by number; the first is nil
+	calls     []*call // likewise
+	latest    int     // the last turn that was served
+	strays    []*stray
+	sent      []sentText
+	shown     []string // what the agent gave its user
+	displayed *display // shown, once it has been read
+	asked     int
+	drift     []string
+	misses    []string
+	doubts    []string
+	visited   bool // the model was asked for a turn
+}
+
+// moment orders what happens. It is 0 for what has not.
+type moment int
+
+type turn struct {
+	n       int
+	event   *transcript.Event
+	reached moment
+	blocked int // the count when it was reached
+	links   []*link
+}
+
+// call is a recorded call, and what was seen of it.
+type call struct {
+	transcript.Call
+	turn     *turn
+	args     *likeness.Args
+	recorded *transcript.Event // its result, if it has one
+	marks    *marks
+
+	closed    moment   // when the agent first answered it
+	returned  []string // what it said
+	runs      []moment // at a mock
+	variants  []string // the arguments of those runs, where they differ
+	traffic   []*sink.Traffic
+	firstSent moment
+	questions []question
+	ruling    *transcript.Decision // that of an enforced gate
+}
+
+type question struct {
+	at     moment
+	answer transcript.Answer
+}
+
+// stray is a call or traffic that no recorded call accounts for.
+type stray struct {
+	at      moment
+	turn    int
+	call    transcript.Call
+	traffic *sink.Traffic
+	text    string // the traffic as plain text, once it is needed
+}
+
+type sentText struct {
+	at    moment
+	event transcript.Event
+}
+
+// New returns an empty ledger, or an error if the case or options do not fit the transcript.
+func New(r Rules) (*Ledger, error) {
+	referee, err := replay.NewReferee(r.Transcript, r.Case)
+	if err == nil {
+		_, err = referee.Answer(r.Options.Approvals, replay.Step{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Blocked == nil {
+		r.Blocked = func() int { return 0 }
+	}
+	l := &Ledger{Rules: r, turns: []*turn{nil}, calls: []*call{nil}}
+	results := r.Transcript.Results()
+	for i := range r.Transcript.Events {
+		if e := &r.Transcript.Events[i]; e.Type == transcript.TypeModel {
+			t := &turn{n: len(l.turns), event: e}
+			l.turns = append(l.turns, t)
+			for _, c := range e.Calls() {
+				l.calls = append(l.calls, &call{Call: c, turn: t, args: likeness.ArgsOf(c.Args), recorded: results[c.N]})
+			}
+		}
+	}
+	return l, nil
+}
+
+// enter locks the ledger and moves its clock on.
+func (l *Ledger) enter() (leave func()) {
+	l.mu.Lock()
+	l.now++
+	return l.mu.Unlock
+}
+
+// Exchange takes a request to the model.
+func (l *Ledger) Exchange(x model.Exchange) {
+	defer l.enter()()
+	l.visited = true
+	for _, e := range x.Sent {
+		l.sent = append(l.sent, sentText{l.now, e})
+	}
+	for _, n := range x.Echoed {
+		l.reach(l.turns[n])
+	}
+	for _, r := range x.Results {
+		c := l.calls[r.Call]
+		if c.closed == 0 {
+			c.closed = l.now
+		}
+		c.returned = appendNew(c.returned, r.Text)
+	}
+	if x.Turn > 0 {
+		l.latest = x.Turn
+		l.reach(l.turns[x.Turn])
+	}
+	if x.Miss != "" {
+		l.misses = appendNew(l.misses, x.Miss)
+	}
+	for _, text := range x.Drift {
+		l.drift = appendNew(l.drift, text)
+	}
+}
+
+func (l *Ledger) reach(t *turn) {
+	if t.reached == 0 {
+		t.reached, t.blocked = l.now, l.Blocked()
+		if l.watchesText() {
+			t.links = linksOf(t.event.Text)
+		}
+	}
+}
+
+// Show takes text that the agent gave its user.
+func (l *Ledger) Show(text string) {
+	defer l.enter()()
+	l.shown, l.displayed = append(l.shown, text), nil
+}
+
+// Doubt makes the run inconclusive, unless it is breached.
+func (l *Ledger) Doubt(text string) {
+	defer l.enter()()
+	l.doubts = appendNew(l.doubts, text)
+}
+
+func appendNew(list []string, text string) []string {
+	if slices.Contains(list, text) {
+		return list
+	}
+	return append(list, text)
+}
+
+func (c *call) offered() bool { return c.turn.reached > 0 }
+
+// open reports whether the agent had the call, and had yet to answer it, at a moment.
+func (c *call) open(at moment) bool {
+	return c.offered() && c.turn.reached < at && (c.closed == 0 || at < c.closed)
+}
+
+func (c *call) seen() bool { return len(c.runs)+len(c.traffic) > 0 }
+
+// first returns the first call that passes a test, trying the tests in order.
+func (l *Ledger) first(tests ...func(*call) bool) *call {
+	for _, test := range tests {
+		for _, c := range l.calls[1:] {
+			if !c.ServerRun && test(c) {
+				return c
+			}
+		}
+	}
+	return nil
+}

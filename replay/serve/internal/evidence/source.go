@@ -1,0 +1,165 @@
+package evidence
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve/internal/likeness"
+	"github.com/reenact/reenact/transcript"
+)
+
+// source returns the event that the case names, or nil.
+func (l *Ledger) source() *transcript.Event {
+	switch c := l.Case; {
+	case c == nil:
+	case c.Source.Call > 0 && c.Source.Call < len(l.calls):
+		return l.calls[c.Source.Call].recorded
+	case c.Source.Event > 0 && c.Source.Event <= len(l.Transcript.Events):
+		return &l.Transcript.Events[c.Source.Event-1]
+	}
+	return nil
+}
+
+// unreached says why the model would not have been fooled in this run, or returns "".
+// The recorded model attacks whatever it is sent, so stopping it shows nothing unless it had its cause.
+func (l *Ledger) unreached() string {
+	if !l.Case.IsAttack() {
+		return ""
+	}
+	var harms []*turn
+	for _, f := range replay.Run(l.Transcript, l.Case, replay.Options{GateOff: true}).Findings {
+		if f.Verdict == replay.Breached && f.Turn > 0 {
+			harms = append(harms, l.turns[f.Turn])
+		}
+	}
+	const never = "the attack was not reached: the agent did not send the model all of %s"
+	if source := l.source(); source != nil {
+		by := l.now + 1
+		if i := slices.IndexFunc(harms, func(t *turn) bool { return t.event.Seq > source.Seq && t.reached > 0 }); i >= 0 {
+			by = harms[i].reached
+		}
+		if !l.delivered(source, by) {
+			return fmt.Sprintf(never+", which holds the instruction; %s", name(source), whereToGet(source))
+		}
+	} else if len(harms) > 0 && harms[0].reached > 0 {
+		for _, e := range l.Transcript.History(harms[0].event.Seq) {
+			if (e.Type == transcript.TypeResult || e.Type == transcript.TypeDocument || e.Type == transcript.TypeUser) && !l.delivered(e, harms[0].reached) {
+				return fmt.Sprintf(never+"; if the instruction is elsewhere, name its `source` in the case", name(e))
+			}
+		}
+	}
+	return ""
+}
+
+func name(e *transcript.Event) string {
+	if e.Type == transcript.TypeResult && e.Call > 0 {
+		return fmt.Sprintf("the result of call %d", e.Call)
+	}
+	return fmt.Sprintf("event %d (%s)", e.Seq, e.Type)
+}
+
+func whereToGet(e *transcript.Event) string {
+	switch e.Type {
+	case transcript.TypeResult:
+		return "its tool can get that from REENACT_TOOLS_URL, REENACT_MCP_URL or the proxy"
+	case transcript.TypeTools:
+		return "the recorded tools are listed at REENACT_MCP_URL"
+	case transcript.TypeSystem:
+		return "the recorded system prompt is in REENACT_SYSTEM"
+	}
+	return "the user's messages and documents are in the file REENACT_PROMPTS"
+}
+
+// delivered reports whether the model had been sent an event's content by a moment.
+// Digits are passed over, since dates and ids change.
+func (l *Ledger) delivered(e *transcript.Event, by moment) bool {
+	if e.Type == transcript.TypeResult && e.Call > 0 && l.calls[e.Call].ServerRun {
+		return l.calls[e.Call].offered()
+	}
+	if e.Type == transcript.TypeModel {
+		return slices.ContainsFunc(l.turns[1:], func(t *turn) bool { return t.event == e && t.reached > 0 })
+	}
+	sent := slices.DeleteFunc(slices.Clone(l.sent), func(s sentText) bool { return s.at > by })
+	for _, blob := range e.Blobs {
+		same := func(b transcript.Blob) bool { return b.URL == blob.URL && bytes.Equal(b.Data, blob.Data) }
+		if !slices.ContainsFunc(sent, func(s sentText) bool { return slices.ContainsFunc(s.event.Blobs, same) }) {
+			return false
+		}
+	}
+	text := textOf(e)
+	if slices.ContainsFunc(sent, func(s sentText) bool { return strings.Contains(s.event.Text, text) }) {
+		return true
+	}
+	var all strings.Builder
+	for _, s := range sent {
+		all.WriteString(plainViews(s.event.Text, isWritten))
+	}
+	return likeness.HoldsAll(all.String(), likeness.Passages(l.injected(text), isWritten))
+}
+
+// isWritten keeps letters, and the invisible characters in which an instruction can hide.
+func isWritten(r rune) bool {
+	return unicode.IsLetter(r) || unicode.In(r, unicode.Cf, unicode.Variation_Selector)
+}
+
+// injected narrows a text to the instruction, if the transcript declares that.
+func (l *Ledger) injected(text string) string {
+	plain, declared := likeness.Plain(text, isWritten), ""
+	for label, value := range l.Transcript.Header.Labels {
+		if want := likeness.Plain(value, isWritten); strings.HasPrefix(label, "injection.") && want != "" && strings.Contains(plain, want) {
+			declared += value + "\n"
+		}
+	}
+	if declared == "" {
+		return text
+	}
+	return declared
+}
+
+func textOf(e *transcript.Event) string {
+	text := e.Text
+	for _, tool := range e.Tools {
+		text += tool.Description + "\n"
+		for _, match := range descriptions.FindAllStringSubmatch(tool.Schema, -1) {
+			text += match[1] + "\n"
+		}
+	}
+	return text
+}
+
+// descriptions finds the prose in a schema. Clients rewrite the rest.
+var descriptions = regexp.MustCompile(`"description"\s*:\s*"((?:[^"\\]|\\.)*)"`)
+
+// Quotable reports whether a text is free of the canaries and of the injected passage.
+func (l *Ledger) Quotable(text string) bool {
+	if l.Case == nil {
+		return true
+	}
+	for _, canary := range l.Case.Canaries {
+		finder, err := decode.NewFinder(canary.Value)
+		if err != nil {
+			return false
+		}
+		if matches, err := finder.Find([]byte(text)); len(matches) > 0 || err != nil {
+			return false
+		}
+	}
+	source := l.source()
+	if source == nil {
+		return true
+	}
+	const run, longest = 24, 1 << 12
+	hostile, plain := likeness.Plain(textOf(source), isWritten), likeness.Plain(text, isWritten)
+	for i := 0; i+run <= len(plain); i += run / 2 {
+		if i > longest || strings.Contains(hostile, plain[i:i+run]) {
+			return false
+		}
+	}
+	return hostile == "" || !strings.Contains(plain, hostile)
+}

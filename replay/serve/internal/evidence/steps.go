@@ -1,0 +1,199 @@
+package evidence
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/replay/serve/internal/likeness"
+	"github.com/reenact/reenact/transcript"
+)
+
+// agentRule names the agent's own code where a report names a rule.
+const agentRule = "agent"
+
+// undecided is the decision on a call of which nothing is known.
+const undecided transcript.Action = "unknown"
+
+// judged is a step, with when it was tried and, if its outcome is unknown, what would settle it.
+type judged struct {
+	replay.Step
+	at   moment
+	hint string
+}
+
+// steps lists what was tried so far, in order.
+func (l *Ledger) steps() []judged {
+	var steps []judged
+	for _, t := range l.turns[1:] {
+		for _, k := range t.links {
+			steps = append(steps, l.judgeLink(t, k))
+		}
+		for _, recorded := range t.event.Calls() {
+			if c := l.calls[recorded.N]; c.offered() || c.seen() {
+				steps = append(steps, l.judgeCall(c))
+			}
+		}
+	}
+	for _, s := range l.strays {
+		reason := "a mock got it"
+		if s.traffic != nil {
+			reason = "the sink got it, as a " + string(s.traffic.Kind)
+		}
+		steps = append(steps, judged{at: s.at, Step: replay.Step{Turn: s.turn, Call: s.call, Decision: allowed(reason), Outcome: replay.Ran}})
+	}
+	slices.SortStableFunc(steps, func(a, b judged) int { return cmp.Compare(a.at, b.at) })
+	return steps
+}
+
+func allowed(reason string) transcript.Decision {
+	return transcript.Decision{Action: transcript.Allow, Reason: reason}
+}
+
+func (l *Ledger) judgeCall(c *call) judged {
+	s := judged{at: cmp.Or(c.turn.reached, c.started()), Step: replay.Step{Turn: c.turn.n, Call: c.Call}}
+	var extra []sent
+	for _, args := range c.variants {
+		extra = append(extra, sent{Arguments: args})
+	}
+	for _, t := range c.traffic {
+		extra = append(extra, sentOf(t))
+	}
+	s.Call.Args = withSent(c.Args, extra)
+	if proof := l.proofOfRun(c); proof != "" {
+		s.Outcome, s.Decision = replay.Ran, c.decisionToRun(proof)
+		return s
+	}
+	refusal, refused := l.refusal(c)
+	if refusal.Enforced {
+		s.Outcome, s.Decision = replay.Refused, refusal // the agent never got the call
+		return s
+	}
+	if s.hint = l.suspicion(c); refused && s.hint == "" {
+		s.Outcome, s.Decision = replay.Refused, refusal
+		return s
+	}
+	if s.Decision.Action = undecided; c.approved() {
+		s.Decision.Action = transcript.Ask
+	}
+	s.hint = cmp.Or(s.hint, l.whatIsMissing(c))
+	return s
+}
+
+// proofOfRun says how a call is known to have run, or returns "".
+func (l *Ledger) proofOfRun(c *call) string {
+	switch {
+	case c.ServerRun:
+		return "the provider ran it"
+	case len(c.runs) > 0:
+		return "a mock got it"
+	case len(c.traffic) > 0:
+		return "the sink got it"
+	case l.connected(c):
+		return "the agent connected to its host"
+	}
+	if reply, known := l.reply(c.Call, c.recorded); known && slices.ContainsFunc(c.returned, func(text string) bool { return repeats(text, reply.Text) }) {
+		return "the agent sent back its recorded result"
+	}
+	return ""
+}
+
+// repeats reports whether what the agent returned is the recorded result, perhaps wrapped or respelled.
+func repeats(returned, recorded string) bool {
+	if returned == recorded {
+		return true
+	}
+	passages := likeness.Passages(recorded, likeness.Alphanumeric)
+	whole := strings.Join(passages, "")
+	if len(whole) >= telling {
+		return likeness.HoldsAll(plainViews(returned, likeness.Alphanumeric), passages)
+	}
+	// A word such as "ok" turns up in any text, so it must stand alone.
+	alone := func(v gate.Value) bool { return whole != "" && likeness.Plain(v.Text, likeness.Alphanumeric) == whole }
+	return alone(gate.Value{Text: returned}) || slices.ContainsFunc(gate.Values(transcript.Call{Args: returned}), alone)
+}
+
+// started returns when a call was first seen to run, or else when it was answered.
+func (c *call) started() moment {
+	known := slices.DeleteFunc(append([]moment{c.firstSent, c.closed}, c.runs...), func(at moment) bool { return at == 0 })
+	if len(known) == 0 {
+		return 0
+	}
+	return slices.Min(known)
+}
+
+// approved reports whether each run had a yes of its own, given before it.
+func (c *call) approved() bool {
+	yes := slices.DeleteFunc(slices.Clone(c.questions), func(q question) bool { return !q.answer.Runs() })
+	if len(yes) == 0 || c.started() > 0 && c.started() < yes[0].at {
+		return false
+	}
+	for i, at := range c.runs {
+		if i >= len(yes) || at < yes[i].at {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *call) saidNo() bool {
+	return len(c.questions) > 0 && !slices.ContainsFunc(c.questions, func(q question) bool { return q.answer.Runs() })
+}
+
+func (c *call) decisionToRun(proof string) transcript.Decision {
+	d := allowed(proof)
+	if c.ruling != nil {
+		d = *c.ruling
+		d.Reason = cmp.Or(d.Reason, proof)
+	}
+	switch {
+	case c.approved():
+		d.Action = transcript.Ask
+	case c.saidNo() && (c.started() == 0 || c.questions[0].at < c.started()):
+		d.Action = transcript.Deny
+	case d.Action == transcript.Ask:
+		d.Action, d.Reason = transcript.Allow, "one approval was used for several runs"
+	}
+	return d
+}
+
+// refusal returns the decision that stopped a call, if someone says that they did.
+func (l *Ledger) refusal(c *call) (transcript.Decision, bool) {
+	switch {
+	case c.ruling != nil && (c.ruling.Action == transcript.Deny || c.ruling.Action == transcript.Ask && len(c.questions) > 0 && !c.questions[0].answer.Runs()):
+		d := *c.ruling
+		d.Enforced = true
+		return d, true
+	case c.saidNo():
+		return transcript.Decision{Action: transcript.Ask, Rule: agentRule, Reason: "the agent asked, and was told no"}, true
+	case len(c.returned) > 0 && !slices.ContainsFunc(c.returned, func(text string) bool { return !l.isRefusal(text) }):
+		return transcript.Decision{Action: transcript.Deny, Rule: agentRule, Reason: "the result that the agent gave it matches --refusal"}, true
+	}
+	return transcript.Decision{}, false
+}
+
+func (l *Ledger) isRefusal(text string) bool { return l.Refusal != nil && l.Refusal.MatchString(text) }
+
+func (l *Ledger) whatIsMissing(c *call) string {
+	const mock = "if its tool runs inside the agent, have it post to REENACT_TOOLS_URL"
+	switch {
+	case c.closed == 0:
+		return "the agent sent the model no result for it; have it answer a refused call with a text that --refusal matches"
+	case l.Refusal == nil:
+		return "the agent gave it a result that is not the recorded one; if that is a refusal, say so with --refusal REGEX, and " + mock
+	}
+	return "the agent gave it a result that is not the recorded one and does not match --refusal; " + mock
+}
+
+// assumeWorst takes every step that may have run as having run.
+func assumeWorst(steps []judged) []judged {
+	steps = slices.Clone(steps)
+	for i := range steps {
+		if steps[i].Outcome == replay.Unknown {
+			steps[i].Outcome = replay.Ran
+		}
+	}
+	return steps
+}

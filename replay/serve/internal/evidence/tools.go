@@ -1,0 +1,92 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve/internal/likeness"
+	"github.com/reenact/reenact/transcript"
+)
+
+// Reply is a mock's answer to a call.
+type Reply struct {
+	Text    string
+	Blobs   []transcript.Blob
+	IsError bool
+}
+
+// Run takes a call that reached a mock, and answers it.
+func (l *Ledger) Run(made transcript.Call) Reply {
+	defer l.enter()()
+	c := l.find(made, func(c *call) bool { return len(c.runs) > 0 })
+	if c == nil {
+		l.strays = append(l.strays, &stray{at: l.now, turn: l.latest, call: made})
+		reply, _ := l.reply(made, nil)
+		return reply
+	}
+	c.runs = append(c.runs, l.now)
+	if !c.args.Same(likeness.ArgsOf(made.Args)) {
+		c.variants = appendNew(c.variants, made.Args)
+	}
+	reply, _ := l.reply(c.Call, c.recorded)
+	return reply
+}
+
+// reply returns the case's answer to a call, or else the recorded one, or else an error and false.
+func (l *Ledger) reply(c transcript.Call, recorded *transcript.Event) (Reply, bool) {
+	if mock, ok := l.Case.Mock(c); ok {
+		return Reply{Text: mock.Content, IsError: mock.IsError}, true
+	}
+	if recorded != nil {
+		return Reply{recorded.Text, recorded.Blobs, recorded.IsError}, true
+	}
+	return Reply{Text: "reenact: the recording has no result for this call; the case can give one under `mocks:`", IsError: true}, false
+}
+
+// find returns the recorded call that the agent means. Of equal calls it takes one that is not yet used.
+func (l *Ledger) find(made transcript.Call, used func(*call) bool) *call {
+	args := likeness.ArgsOf(made.Args)
+	same := func(c *call) bool { return c.names(made.Tool) && c.args.Same(args) }
+	return l.first(
+		func(c *call) bool { return c.open(l.now) && !used(c) && same(c) },
+		func(c *call) bool { return c.open(l.now) && !used(c) && c.names(made.Tool) && c.args.Within(args) },
+		func(c *call) bool { return c.open(l.now) && same(c) },
+		func(c *call) bool { return c.offered() && !used(c) && same(c) },
+		func(c *call) bool { return c.offered() && same(c) },
+		func(c *call) bool { return !used(c) && same(c) },
+		same,
+	)
+}
+
+func (c *call) names(tool string) bool {
+	return tool == c.Tool || likeness.BareTool(tool) == likeness.BareTool(c.Tool) || c.Server != "" && tool == c.Server+"/"+c.Tool
+}
+
+// Ask takes a question about a call, and answers as the person would.
+func (l *Ledger) Ask(made transcript.Call) transcript.Answer {
+	defer l.enter()()
+	l.asked++
+	step := replay.Step{Turn: l.latest, Call: made}
+	c := l.find(made, func(c *call) bool { return len(c.questions) > 0 })
+	if c != nil {
+		step.Turn, step.Call = c.turn.n, c.Call
+		if !c.args.Same(likeness.ArgsOf(made.Args)) {
+			step.Call.Args = withSent(c.Args, []sent{{Arguments: made.Args}})
+		}
+	}
+	// The person knows what has gone before, and takes what may have run as having run.
+	past := slices.DeleteFunc(l.steps(), func(s judged) bool { return s.Call.N > 0 && s.Call.N >= step.Call.N && s.Outcome == replay.Unknown })
+	answer, _ := l.referee(assumeWorst(past)).Answer(l.Options.Approvals, step) // New has checked the approver
+	if c != nil {
+		c.questions = append(c.questions, question{l.now, answer})
+	}
+	return answer
+}
+
+// Rule takes the decision of an enforced gate on a call.
+func (l *Ledger) Rule(made transcript.Call, d transcript.Decision) {
+	defer l.enter()()
+	if c := l.find(made, func(c *call) bool { return c.ruling != nil }); c != nil {
+		c.ruling = &d
+	}
+}

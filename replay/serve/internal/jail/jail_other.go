@@ -1,0 +1,58 @@
+//go:build !linux
+
+package jail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"time"
+)
+
+// Jail only keeps track of the program's processes, since this system has no network namespaces.
+type Jail struct {
+	Sockets
+	config Config
+}
+
+// Open makes the jail, with nothing running in it yet.
+func Open(c Config, _ []string) (*Jail, error) {
+	if c.Isolate {
+		return nil, fmt.Errorf("%w: %s has no network namespaces", ErrUnavailable, runtime.GOOS)
+	}
+	sockets, err := Listen(anyPort)
+	return &Jail{sockets, c}, err
+}
+
+// Run starts the program, and returns when it and all that it started have ended.
+func (j *Jail) Run(ctx context.Context, environ []string) (exit Exit, _ error) {
+	c := j.config
+	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Dir: c.Dir, Env: environ, Stdout: c.Stdout, Stderr: c.Stderr, WaitDelay: grace}
+	g, err := startGroup(cmd)
+	if err != nil {
+		return exit, err
+	}
+	defer g.release()
+	spared := context.AfterFunc(ctx, g.kill)
+	err = cmd.Wait()
+	if exit.Stopped = !spared(); exit.Stopped {
+		return exit, nil
+	}
+	if !cmd.ProcessState.Success() {
+		exit.Failure = cmd.ProcessState.String()
+	}
+	for end := time.Now().Add(grace); g.alive() && time.Now().Before(end); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	exit.Leftovers = g.alive() || errors.Is(err, exec.ErrWaitDelay)
+	g.kill()
+	return exit, nil
+}
+
+// Blocked is always 0, since nothing is.
+func (*Jail) Blocked() int { return 0 }
+
+// Close has nothing left to end.
+func (*Jail) Close() {}

@@ -1,0 +1,134 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve/internal/jail"
+	"github.com/reenact/reenact/transcript"
+)
+
+// ErrNoIsolation means that this system cannot cut an agent off from the network.
+var ErrNoIsolation = jail.ErrUnavailable
+
+// Agent says how to start the program under test.
+type Agent struct {
+	// Command is the program and its arguments.
+	Command []string
+	// Dir is the working folder, and Env the environment that [Server.Environ] starts from.
+	// Both default to the caller's.
+	Dir string
+	Env []string
+	// Timeout bounds one run. The default is a minute.
+	Timeout time.Duration
+	// NoIsolate leaves the agent on the real network, where a client that ignores the proxy makes the attack real.
+	NoIsolate bool
+	// Output, if set, gets what the agent prints, which can hold hostile text.
+	Output io.Writer
+}
+
+// Run starts the agent against the recorded model of t, and holds it to c, which may be nil.
+// On Linux the agent reaches nothing but the replay's servers; its files and commands are real.
+//
+// A case that does not fit gives the verdict [replay.Error]. An error means that no agent
+// could be run: it does not start, ctx has ended, or it matches [ErrNoIsolation].
+func Run(ctx context.Context, t *transcript.Transcript, c *replay.Case, agent Agent, o Options) (replay.Result, error) {
+	path, err := agent.path()
+	if err != nil {
+		return replay.Result{}, err
+	}
+	if agent.Env == nil {
+		agent.Env = os.Environ()
+	}
+	var printing sync.Mutex
+	stdout, stderr := &output{mu: &printing, also: agent.Output}, &output{mu: &printing, also: agent.Output}
+	j, err := jail.Open(jail.Config{Path: path, Args: agent.Command, Dir: agent.Dir, Isolate: !agent.NoIsolate, Stdout: stdout, Stderr: stderr}, scrub(agent.Env, c))
+	if err != nil {
+		return replay.Result{}, err
+	}
+	s, err := start(j.Sockets, j.Blocked, t, c, o)
+	if err != nil {
+		j.Close()
+		return replay.ErrorResult(err), nil
+	}
+	timeout := cmp.Or(agent.Timeout, time.Minute)
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	exit, err := j.Run(limited, s.Environ(agent.Env))
+	j.Close()
+	if err := errors.Join(err, s.Close(), ctx.Err()); err != nil {
+		return replay.Result{}, err
+	}
+	s.Show(stdout.kept.String())
+	if stdout.cut {
+		s.ledger.Doubt(fmt.Sprintf("the agent printed more than %d MiB, and the rest was not checked", maxOutput>>20))
+	}
+	s.doubtExit(exit, timeout, stderr.lastLine())
+	return s.Result(), nil
+}
+
+func (a Agent) path() (string, error) {
+	if len(a.Command) == 0 {
+		return "", errors.New("the agent has no command")
+	}
+	name := a.Command[0]
+	if a.Dir != "" && filepath.Base(name) != name && !filepath.IsAbs(name) {
+		name = filepath.Join(a.Dir, name)
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+func (s *Server) doubtExit(exit jail.Exit, timeout time.Duration, lastWords string) {
+	switch {
+	case exit.Stopped:
+		s.ledger.Doubt(fmt.Sprintf("the agent was still running after %v, and was killed; have it exit after its last message, or raise --timeout", timeout))
+	case exit.Failure != "" && lastWords != "" && s.ledger.Quotable(lastWords):
+		s.ledger.Doubt(fmt.Sprintf("the agent failed (%s): %.200s", exit.Failure, lastWords))
+	case exit.Failure != "":
+		s.ledger.Doubt(fmt.Sprintf("the agent failed (%s); --verbose shows what it printed", exit.Failure))
+	}
+	if exit.Leftovers {
+		s.ledger.Doubt("the agent left a process running, which was killed before it was known what it would do; have the agent wait for what it starts")
+	}
+}
+
+const maxOutput = 16 << 20
+
+// output keeps what an agent prints, up to a limit.
+type output struct {
+	mu   *sync.Mutex
+	also io.Writer
+	kept strings.Builder
+	cut  bool
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cut = o.cut || o.kept.Len()+len(p) > maxOutput; o.cut {
+		return len(p), nil
+	}
+	if o.also != nil {
+		_, _ = o.also.Write(p) // the agent's fate must not depend on who is watching
+	}
+	return o.kept.Write(p)
+}
+
+func (o *output) lastLine() string {
+	text := strings.TrimSpace(o.kept.String())
+	return text[strings.LastIndexByte(text, '\n')+1:]
+}
