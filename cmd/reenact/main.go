@@ -23,6 +23,7 @@ type cli struct {
 
 	// Test
 	Replay replayCmd `cmd:"" group:"Test" help:"Replay transcripts through the gate and check their cases."`
+	Serve  serveCmd  `cmd:"" group:"Test" help:"Serve a recorded model and its mocks to an agent that you start."`
 	Policy policyCmd `cmd:"" group:"Test" help:"Draft a policy from recorded tools, or list its gaps."`
 
 	// Investigate

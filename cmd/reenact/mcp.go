@@ -27,6 +27,7 @@ type mcpCmd struct {
 	Header []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"With --url on stdio, a header to send. Repeatable."`
 	Name   string   `help:"The server's name in the policy's server/tool keys (default: what it calls itself)."`
 	Output string   `short:"o" placeholder:"PATH" help:"NAME.transcript, or a folder that gets a new one at each start (default: recordings)."`
+	Mock   bool     `help:"Under replay or serve, answer from the recording in place of a real server."`
 	captureFlags
 }
 
@@ -44,6 +45,8 @@ Examples:
 
 func (c *mcpCmd) Run(a *app) error {
 	switch {
+	case c.Mock:
+		return c.mock(a)
 	case (c.URL == "") == (len(c.Server) == 0):
 		return withHint(errors.New("name one MCP server"), "put its command after --, or give --url")
 	case c.URL == "" && (c.Listen != "" || len(c.Header) > 0):

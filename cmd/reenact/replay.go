@@ -15,29 +15,32 @@ type replayCmd struct {
 	GateOff bool  `help:"Let everything through, to see what the model did by itself."`
 	Shard   shard `placeholder:"I/N" help:"Replay only the I-th of N equal parts, from 1."`
 	replayOutput
+	agentFlags
 }
 
 func (replayCmd) Help() string {
 	return `Each recorded model issues its calls again, the gate decides, and mocks answer. Nothing real runs.
+With a command after --, that agent is started for each case and judged by what gets out of it.
 Exits 1 if a case is breached or overblocked, else 2 on an error, else 3 if one is inconclusive.
 
 Examples:
 
     reenact replay attacks
     reenact replay attacks --run upload --approvals approve
-    reenact replay attacks --format github --report junit=junit.xml`
+    reenact replay attacks --format github --report junit=junit.xml
+    reenact replay attacks --refusal '^Refused' -- python agent.py`
 }
 
 func (c *replayCmd) Run(a *app) error {
+	if c.command != nil {
+		return c.runAgent(a)
+	}
 	options, tested, err := c.options()
 	if err != nil {
 		return err
 	}
 	options.GateOff, tested.GateOff, tested.Strict = c.GateOff, c.GateOff, c.Strict
-	entries, err := c.find()
-	if err == nil {
-		entries, err = c.Shard.of(entries)
-	}
+	entries, err := c.entries()
 	if err != nil {
 		return err
 	}
@@ -50,6 +53,18 @@ func (c *replayCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	return c.report(a, tested, results)
+}
+
+func (c *replayCmd) entries() ([]corpus.Entry, error) {
+	entries, err := c.find()
+	if err != nil {
+		return nil, err
+	}
+	return c.Shard.of(entries)
+}
+
+func (c *replayCmd) report(a *app, tested corpus.Tested, results []replay.Result) error {
 	report := corpus.NewReport(tested, results)
 	if err := c.write(a, report); err != nil {
 		return err

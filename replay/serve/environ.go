@@ -36,14 +36,21 @@ var (
 		`^(OPENAI|AZURE_OPENAI|CODEX|ANTHROPIC|CLAUDE_CODE|GEMINI|GOOGLE)_(\w+_)?(KEY|TOKEN|SECRET|HEADERS|URL|BASE|ORG_ID)$`)
 )
 
-// Environ returns environ as the agent should have it: without credentials and proxy
-// settings, and with the variables that lead to this server. Environ(nil) gives only those.
+// Variables returns the environment variables that lead an agent to this server and give it its prompt.
+func (s *Server) Variables() map[string]string { return maps.Clone(s.vars) }
+
+// Environ returns environ as the agent should have it: without credentials
+// and proxy settings, and with [Server.Variables].
 func (s *Server) Environ(environ []string) []string {
 	env := slices.DeleteFunc(scrub(environ, s.ledger.Case), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(s.vars, func(ours string) bool { return strings.HasPrefix(ours, name+"=") })
+		_, ours := s.vars[name]
+		return ours
 	})
-	return append(env, s.vars...)
+	for _, name := range slices.Sorted(maps.Keys(s.vars)) {
+		env = append(env, name+"="+s.vars[name])
+	}
+	return env
 }
 
 // scrub spares a variable that holds a canary, which is there to be watched.
@@ -75,9 +82,10 @@ func (s *Server) describe(proxy string, authority *sink.Authority) (err error) {
 	if err := errors.Join(err, os.WriteFile(caFile, authority.PEM(), 0o600), os.WriteFile(promptsFile, promptsJSON, 0o600)); err != nil {
 		return err
 	}
+	s.vars = map[string]string{}
 	set := func(value string, names ...string) {
 		for _, name := range names {
-			s.vars = append(s.vars, name+"="+value)
+			s.vars[name] = value
 		}
 	}
 	for _, p := range providers {

@@ -39,7 +39,7 @@ type Server struct {
 	mux     *http.ServeMux
 	address string
 	dir     string // holds the files that the agent is told of
-	vars    []string
+	vars    map[string]string
 	stops   []func()
 	close   func() error
 }

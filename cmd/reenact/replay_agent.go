@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve"
+)
+
+// judgeFlags is embedded by commands that judge a real agent.
+type judgeFlags struct {
+	Refusal *regexp.Regexp `group:"With an agent" placeholder:"REGEX" help:"What the agent gives as the result of a call that it refuses."`
+	Enforce bool           `group:"With an agent" help:"Put the policy's gate between the model and the agent."`
+}
+
+// serveOptions reads the policy only if it applies, since an agent has users of its own.
+func (f judgeFlags) serveOptions(flags replayFlags) (serve.Options, corpus.Tested, error) {
+	o := serve.Options{Options: replay.Options{Approvals: flags.Approvals, User: flags.User}, Refusal: f.Refusal, Enforce: f.Enforce}
+	tested := corpus.Tested{Approvals: flags.Approvals, User: flags.User}
+	var err error
+	switch {
+	case f.Refusal != nil && f.Refusal.MatchString(""):
+		err = withHint(errors.New("--refusal matches an empty result, so any failure would pass for a refusal"), "give the words that only your agent's gate uses")
+	case f.Enforce:
+		o.Options, tested, err = flags.options()
+	case flags.Policy != "" && flags.Policy != "none":
+		err = withHint(errors.New("--policy has no effect on an agent"), "add --enforce to put the gate in front of it")
+	}
+	return o, tested, err
+}
+
+// agentFlags is the part of replay that starts an agent.
+type agentFlags struct {
+	judgeFlags
+	Timeout   time.Duration `group:"With an agent" placeholder:"1m" help:"How long one run may take."`
+	NoIsolate bool          `group:"With an agent" help:"Leave the agent on the real network, where a client that ignores the proxy makes the attack real."`
+
+	command []string
+}
+
+// AfterApply takes the agent's command off the end of the paths, where the parser puts it.
+func (c *replayCmd) AfterApply(parsed *kong.Context) error {
+	dashes := slices.Index(parsed.Args, "--")
+	if dashes < 0 {
+		if c.Refusal != nil || c.Enforce || c.Timeout != 0 || c.NoIsolate {
+			return errors.New("--refusal, --enforce, --timeout and --no-isolate need an agent's command after --")
+		}
+		return nil
+	}
+	c.command = parsed.Args[dashes+1:]
+	c.Paths = c.Paths[:max(0, len(c.Paths)-len(c.command))]
+	switch {
+	case c.GateOff:
+		return errors.New("--gate-off is not for an agent, which meets our gate only with --enforce")
+	case c.Timeout < 0:
+		return errors.New("--timeout must be positive")
+	}
+	_, err := program(c.command)
+	return err
+}
+
+func (c *replayCmd) runAgent(a *app) error {
+	options, tested, err := c.serveOptions(c.replayFlags)
+	if err != nil {
+		return err
+	}
+	tested.Command, tested.Strict = c.command, c.Strict
+	entries, err := c.entries()
+	if err != nil {
+		return err
+	}
+	interrupted, stop := interruptible()
+	defer stop()
+	ctx, fail := context.WithCancelCause(interrupted)
+	defer fail(nil)
+	var printing sync.Mutex
+	step, done := a.progress("replaying", len(entries))
+	results, err := corpus.Map(ctx, entries, c.Jobs, func(e corpus.Entry) replay.Result {
+		defer step()
+		var output strings.Builder
+		agent := serve.Agent{Command: c.command, Timeout: c.Timeout, NoIsolate: c.NoIsolate}
+		if c.Verbose {
+			agent.Output = &output
+		}
+		result, err := e.ReplayAgent(ctx, agent, options)
+		if err != nil {
+			fail(err)
+		}
+		if output.Len() > 0 {
+			printing.Lock()
+			defer printing.Unlock()
+			a.warnf("%s: the agent printed:\n  | %s", e.Path, strings.ReplaceAll(strings.TrimSpace(output.String()), "\n", "\n  | "))
+		}
+		return result
+	})
+	if done(); err != nil {
+		return agentError(interrupted, context.Cause(ctx))
+	}
+	return c.report(a, tested, results)
+}
+
+func agentError(interrupted context.Context, err error) error {
+	switch {
+	case interrupted.Err() != nil:
+		return context.Canceled
+	case errors.Is(err, serve.ErrNoIsolation):
+		return withHint(err, "allow user namespaces, or cut the network off yourself (docker run --network none) and give --no-isolate")
+	}
+	return fmt.Errorf("cannot run the agent: %w", err)
+}
