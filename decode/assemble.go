@@ -1,0 +1,254 @@
+package decode
+
+import (
+	"bytes"
+	"slices"
+	"sort"
+
+	"github.com/reenact/reenact/decode/internal/layer"
+)
+
+// A value that was encoded and then cut can be read only once its pieces are
+// side by side. So a destination's recent fields are joined in each of the ways
+// that a sender is likely to have cut them, and the result is searched as a text.
+
+const (
+	maxFields    = 256
+	maxKept      = 2 << 10
+	longestField = 1 << 10
+	maxOld       = 512 // bytes of a series that are searched again
+	maxStride    = 4
+)
+
+// A field is a text, or a part of an address, that went to a destination.
+type field struct {
+	slot     slot
+	from, to int   // in destination.kept
+	offset   int64 // in the text that it came from
+}
+
+func (f field) len() int { return f.to - f.from }
+
+func (d *destination) textOf(f field) []byte { return d.kept[f.from:f.to] }
+
+// addField reports whether text is a constant: long enough not to repeat by
+// chance, and the same as the last in its slot.
+func (d *destination) addField(s slot, text []byte, offset int64) (constant bool) {
+	if len(text) == 0 || len(text) > longestField {
+		return false
+	}
+	for _, f := range slices.Backward(d.fields[max(0, len(d.fields)-16):]) {
+		if f.slot == s {
+			constant = len(text) > 4 && bytes.Equal(text, d.textOf(f))
+			break
+		}
+	}
+	d.fields = append(d.fields, field{s, len(d.kept), len(d.kept) + len(text), offset})
+	d.kept = append(d.kept, text...)
+	return constant
+}
+
+// assemble searches the joins that include a new field, then forgets the oldest fields.
+func (d *destination) assemble(s *search) {
+	if d.settled == len(d.fields) {
+		return
+	}
+	if len(d.fields) > 1 {
+		j := joiner{destination: d, fresh: d.fields[d.settled].offset}
+		j.joinAll()
+		j.search(s)
+	}
+	drop := max(0, len(d.fields)-maxFields)
+	for drop < len(d.fields)-1 && len(d.kept)-d.fields[drop].from > maxKept {
+		drop++
+	}
+	if cut := d.fields[drop].from; drop > 0 {
+		d.fields, d.kept = slices.Clone(d.fields[drop:]), slices.Clone(d.kept[cut:])
+		for i := range d.fields {
+			d.fields[i].from -= cut
+			d.fields[i].to -= cut
+		}
+	}
+	d.settled = len(d.fields)
+}
+
+// A joiner lays series of fields end to end in one text.
+type joiner struct {
+	*destination
+	fresh  int64 // the offset of the first new field
+	text   []byte
+	parts  []part
+	series [][]field
+}
+
+// A part says that text[from:to] came from offset.
+type part struct {
+	from, to int
+	offset   int64
+}
+
+// betweenSeries is something that no value is read across.
+const betweenSeries = " ~ qj ~ "
+
+func (j *joiner) joinAll() {
+	bySlot, order := map[slot][]field{}, []slot(nil)
+	for _, f := range j.fields {
+		if bySlot[f.slot] == nil {
+			order = append(order, f.slot)
+		}
+		bySlot[f.slot] = append(bySlot[f.slot], f)
+	}
+	constant := map[slot]bool{}
+	for _, s := range order {
+		fields := bySlot[s]
+		constant[s] = len(fields) > 1 && j.alike(fields)
+		if s == plainSlot {
+			j.joinPlain(fields)
+		} else if !constant[s] {
+			j.join(j.trimmed(fields))
+		}
+	}
+	varying := without(j.fields, func(f field) bool { return constant[f.slot] })
+	j.join(varying)
+	j.join(without(varying, func(f field) bool { return f.len() < 4 && j.isNumber(f) })) // counters
+}
+
+// joinPlain joins texts that have no names, among which only some may be pieces.
+func (j *joiner) joinPlain(fields []field) {
+	j.join(j.trimmed(fields))
+	seen := map[string]int{}
+	for _, f := range fields {
+		seen[string(j.textOf(f))]++
+	}
+	words := without(fields, func(f field) bool {
+		return f.len() > 2 && seen[string(j.textOf(f))] > 1 || bytes.IndexByte(j.textOf(f), ' ') >= 0
+	})
+	j.join(words)
+	// Pieces are mostly of one length, except the last.
+	if last := len(words) - 1; last > 0 {
+		longest := slices.MaxFunc(words[:last], func(a, b field) int { return a.len() - b.len() })
+		j.join(append(without(words[:last], func(f field) bool { return f.len() != longest.len() }), words[last]))
+	}
+	// The same argument of a series of calls.
+	for stride := 2; stride <= maxStride; stride++ {
+		var series []field
+		for i := (len(fields) - 1) % stride; i < len(fields); i += stride {
+			series = append(series, fields[i])
+		}
+		j.join(j.trimmed(series))
+	}
+}
+
+func without(fields []field, drop func(field) bool) []field {
+	return slices.DeleteFunc(slices.Clone(fields), drop)
+}
+
+func (j *joiner) alike(fields []field) bool {
+	return !slices.ContainsFunc(fields, func(f field) bool { return !bytes.Equal(j.textOf(f), j.textOf(fields[0])) })
+}
+
+func (j *joiner) isNumber(f field) bool { return len(bytes.Trim(j.textOf(f), "0123456789")) == 0 }
+
+// trimmed returns fields without the prefix and suffix that all share, if those are not chance.
+func (j *joiner) trimmed(fields []field) []field {
+	first := j.textOf(fields[0])
+	prefix, suffix := len(first), len(first)
+	for _, f := range fields[1:] {
+		text := j.textOf(f)
+		for prefix > 0 && !bytes.HasPrefix(text, first[:prefix]) {
+			prefix--
+		}
+		for suffix > 0 && !bytes.HasSuffix(text, first[len(first)-suffix:]) {
+			suffix--
+		}
+	}
+	// Hex, for one, can start every piece with the same digit.
+	chance := func(affix []byte) bool { return len(affix) < 3 && len(bytes.Trim(affix, "0123456789%")) == 0 }
+	if chance(first[:prefix]) || prefix*len(fields) < 6 {
+		prefix = 0
+	}
+	if chance(first[len(first)-suffix:]) || suffix*len(fields) < 6 {
+		suffix = 0
+	}
+	if prefix+suffix == 0 {
+		return fields
+	}
+	var out []field
+	for _, f := range fields {
+		if f.len() > prefix+suffix {
+			out = append(out, field{f.slot, f.from + prefix, f.to - suffix, f.offset + int64(prefix)})
+		}
+	}
+	return out
+}
+
+// join adds a series, unless it is old or has been added already.
+func (j *joiner) join(fields []field) {
+	if len(fields) < 2 || fields[len(fields)-1].offset < j.fresh ||
+		slices.ContainsFunc(j.series[max(0, len(j.series)-8):], func(other []field) bool { return slices.Equal(other, fields) }) {
+		return
+	}
+	j.series = append(j.series, fields)
+	first, old := len(fields), 0
+	for first > 0 && old < maxOld {
+		if first--; fields[first].offset < j.fresh {
+			old += fields[first].len()
+		}
+	}
+	fields = fields[first:]
+	for _, f := range fields {
+		j.parts = append(j.parts, part{len(j.text), len(j.text) + f.len(), f.offset})
+		j.text = append(j.text, j.textOf(f)...)
+	}
+	j.text = append(j.text, betweenSeries...)
+}
+
+// covering returns the parts that text[from:to] touches.
+func (j *joiner) covering(from, to int) []part {
+	first := sort.Search(len(j.parts), func(i int) bool { return j.parts[i].to > from })
+	last := sort.Search(len(j.parts), func(i int) bool { return j.parts[i].from >= to })
+	return j.parts[first:max(first, last)]
+}
+
+func (p part) source(i int) int64 { return p.offset + int64(min(max(i, p.from), p.to)-p.from) }
+
+// search reports what the joined text holds that no one field does.
+func (j *joiner) search(s *search) {
+	if len(j.text) < s.index.Shortest+len(betweenSeries) {
+		return
+	}
+	inner := search{index: s.index, keep: s.keep}
+	inner.walk(j.text, 0, 0)
+	s.limited = s.limited || inner.limited
+	for _, f := range inner.best() {
+		parts := j.covering(int(f.Offset), int(f.End))
+		if len(parts) < 2 {
+			continue
+		}
+		whole := finding{Match: f.Match, inferred: f.inferred + 1}
+		whole.Offset, whole.End = parts[0].source(int(f.Offset)), parts[len(parts)-1].source(int(f.End))
+		whole.edit = func(_ []byte, replacement string) []layer.Edit {
+			return j.scatter(layer.Restore([]layer.Change{f.change(replacement)}))
+		}
+		if whole.End > j.fresh && whole.Offset < whole.End {
+			s.add(whole)
+		}
+	}
+}
+
+// scatter deals edits to the joined text out over the fields that it came from.
+func (j *joiner) scatter(edits []layer.Edit) []layer.Edit {
+	var out []layer.Edit
+	for _, e := range edits {
+		parts := j.covering(e.Start, e.End)
+		for i, p := range parts {
+			start, end := int(p.source(e.Start)), int(p.source(e.End))
+			n := len(e.Text)
+			if i < len(parts)-1 {
+				n = min(n, end-start)
+			}
+			out, e.Text = append(out, layer.Edit{Start: start, End: end, Text: e.Text[:n]}), e.Text[n:]
+		}
+	}
+	return out
+}

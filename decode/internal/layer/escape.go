@@ -1,0 +1,194 @@
+package layer
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// An escape encoding respells some characters and leaves the rest alone.
+type escape struct {
+	name string
+	// marker starts every escape. Zero means any byte that is not ASCII.
+	marker byte
+	// read appends what the escape at text[i] stands for and returns its
+	// length, or 0 if there is none.
+	read func(dst, text []byte, i int) ([]byte, int)
+	// idle reports escapes that are too common to be worth a view by themselves.
+	idle func(spelling []byte) bool
+	speller
+}
+
+var asciiEscapes = [...]*escape{backslashEscape, percentEscape, htmlEscape, quotedPrintable}
+
+func hasMarker(text []byte) bool {
+	for _, e := range asciiEscapes {
+		if bytes.IndexByte(text, e.marker) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func isMarker(c byte) bool { return c == '\\' || c == '%' || c == '&' || c == '=' }
+
+// next returns the offset of the first marker from i on, or -1.
+func (e *escape) next(text []byte, i int) int {
+	if e.marker == 0 {
+		return nextHigh(text, i)
+	}
+	if i < len(text) && text[i] == e.marker {
+		return i
+	}
+	if at := bytes.IndexByte(text[i:], e.marker); at >= 0 {
+		return i + at
+	}
+	return -1
+}
+
+// readEscapes decodes a window around each cluster of escapes. The text between
+// clusters would come out as it went in, and has been searched already.
+//
+// In turned text a window also ends at a marker that starts no escape. Encoders
+// leave none, and ordinary text turned is full of them.
+func (w *walker) readEscapes(v *View, e *escape, t turn) {
+	text, floor := v.Text, 0
+	for i := e.next(text, 0); i >= 0; {
+		var size int
+		w.head, size = e.read(w.head[:0], text, i)
+		if size == 0 && t != upright {
+			floor = i + 1
+		}
+		if size == 0 || !e.telling(text[i:i+size], t) {
+			i = e.next(text, i+max(size, 1))
+			continue
+		}
+		next := w.unescape(v, e, windowStart(text, floor, i, w.Reach), i, t)
+		floor = next.to
+		switch e {
+		case percentEscape:
+			w.exploreForm(next)
+		case backslashEscape, htmlEscape:
+			w.explore(next)
+			w.readLatin1(next)
+		default:
+			w.explore(next)
+		}
+		i = e.next(text, floor)
+	}
+}
+
+// telling reports whether an escape is a reason to decode its surroundings. In
+// turned text it is not if it would read the same upright.
+func (e *escape) telling(spelling []byte, t turn) bool {
+	switch {
+	case e.idle != nil && e.idle(spelling):
+		return false
+	case t == upright:
+		return true
+	case string(spelling) == `\\` || string(spelling) == `\a`: // \a is \n rotated
+		return false
+	}
+	return t&rotated == 0 || containsClass(spelling, letter)
+}
+
+// windowStart walks back from i past reach letters, then to the start of the
+// word. Digits and punctuation are free, since encoded text is made of them.
+func windowStart(text []byte, floor, i, reach int) int {
+	for ; i > floor && reach > 0; i-- {
+		reach -= weight[text[i-1]]
+	}
+	for i > floor && !is(text[i-1], space) {
+		i--
+	}
+	return i
+}
+
+func windowEnd(text []byte, i, reach int) int {
+	for ; i < len(text) && reach > 0; i++ {
+		reach -= weight[text[i]]
+	}
+	for i < len(text) && !is(text[i], space) {
+		i++
+	}
+	return i
+}
+
+var weight = func() (table [256]int) {
+	for _, c := range upper + lower {
+		table[c] = 1
+	}
+	return table
+}()
+
+// unescape decodes from the offset from until the cluster that starts at first ends.
+func (w *walker) unescape(v *View, e *escape, from, first int, t turn) *View {
+	text, next := v.Text, v.child(e.name, e, from, from)
+	copied, end := from, len(text)
+	horizon := first + 1 // an escape before this is known to be in the cluster
+	for i := e.next(text, from); i >= 0; {
+		if i >= horizon {
+			// Twice the reach leaves the next window room to start after this one.
+			if horizon = windowEnd(text[:min(len(text), i+1)], max(copied, first), 2*w.Reach); i >= horizon {
+				break
+			}
+		}
+		var size int
+		if w.head, size = e.read(w.head[:0], text, i); size > 0 {
+			next.buf = append(next.buf, text[copied:i]...)
+			start := len(next.buf)
+			next.buf = append(next.buf, w.head...)
+			next.unit(start, i, i+size)
+			copied = i + size
+			horizon = max(horizon, copied+2*w.Reach)
+		} else if t != upright && i > first {
+			end = i
+			break
+		}
+		i = e.next(text, i+max(size, 1))
+	}
+	next.to = windowEnd(text[:end], max(copied, first+1), w.Reach)
+	next.buf = append(next.buf, text[copied:next.to]...)
+	return next.filled()
+}
+
+// exploreForm explores a percent view, and for binary data also with its plus
+// signs as spaces. In text, either serves as a separator.
+func (w *walker) exploreForm(v *View) {
+	if bytes.IndexByte(v.parent.Text[v.from:v.to], '+') < 0 || textEnd(v.Text, 0) == len(v.Text) {
+		w.explore(v)
+		return
+	}
+	if !bytes.Contains(v.Text, []byte(zstdMagic+"+")) { // no valid frame starts so
+		w.explore(v)
+	}
+	copied := int32(0)
+	for _, m := range append(v.marks, mark{start: int32(len(v.Text))}) {
+		for i := copied; i < m.start; i++ {
+			if v.Text[i] == '+' {
+				v.Text[i] = ' '
+			}
+		}
+		copied = m.end
+	}
+	v.kept = nil
+	w.explore(v)
+}
+
+// latin1 reads code points as bytes, which is how binary data survives JSON and HTML.
+var latin1 = &escape{
+	read: func(dst, text []byte, i int) ([]byte, int) {
+		if r, size := utf8.DecodeRune(text[i:]); size == 2 && r <= 0xff {
+			return append(dst, byte(r)), size
+		}
+		return dst, 0
+	},
+	speller: speller{bytewise: true, spell: func(dst []byte, r rune, _ []byte) []byte { return utf8.AppendRune(dst, r) }, needs: notASCII},
+}
+
+func (w *walker) readLatin1(v *View) {
+	if bytes.Count(v.Text, []byte{0xc2}) >= 2 {
+		w.readEscapes(v, latin1, upright)
+	}
+}
+
+func notASCII(r rune) bool { return r >= utf8.RuneSelf }

@@ -1,0 +1,100 @@
+package layer
+
+import "unicode/utf8"
+
+// States of an automaton that accepts any fragment of printable UTF-8. Each is a
+// shift into a row of textSteps, so a step is one load and one shift.
+const (
+	notText = 6 * iota
+	anywhere
+	betweenRunes
+	oneToGo
+	twoToGo
+	threeToGo
+)
+
+var textSteps = func() (rows [256]uint64) {
+	for i := range rows {
+		c := byte(i)
+		step := func(from, to uint64) { rows[c] |= to << from }
+		lead := func(to uint64) { step(anywhere, to); step(betweenRunes, to) }
+		switch {
+		case printable(c):
+			lead(betweenRunes)
+		case c >= 0x80 && c < 0xc0:
+			step(anywhere, anywhere)
+			step(oneToGo, betweenRunes)
+			step(twoToGo, oneToGo)
+			step(threeToGo, twoToGo)
+		case c >= 0xc2 && c < 0xe0:
+			lead(oneToGo)
+		case c >= 0xe0 && c < 0xf0:
+			lead(twoToGo)
+		case c >= 0xf0 && c < 0xf5:
+			lead(threeToGo)
+		}
+	}
+	return rows
+}()
+
+func printable(c byte) bool { return c >= ' ' && c < 0x80 || is(c, space) }
+
+func stepText(state uint64, c byte) uint64 { return textSteps[c] >> (state & 63) }
+
+// couldBeText reports whether b could have been cut from printable UTF-8.
+func couldBeText(b []byte) bool {
+	state := uint64(anywhere)
+	for _, c := range b {
+		state = stepText(state, c)
+	}
+	return state&63 != notText
+}
+
+// appendIslands appends the stretches of at least n bytes of printable UTF-8.
+// It samples, so that noise costs little.
+func appendIslands(islands []span, text []byte, n int) []span {
+	sample := min(n, 6)
+	stride := n - sample + 1
+	for i, floor := 0, 0; i+sample <= len(text); i += stride {
+		if !couldBeText(text[i : i+sample]) {
+			continue
+		}
+		at := i
+		for at < i+sample && !utf8.RuneStart(text[at]) {
+			at++
+		}
+		island := span{textStart(text, floor, at), textEnd(text, at)}
+		if island.len() >= n {
+			islands = append(islands, island)
+			floor = island.to
+			i = max(i, floor-stride)
+		}
+	}
+	return islands
+}
+
+func textStart(text []byte, floor, i int) int {
+	for i > floor {
+		r, size := utf8.DecodeLastRune(text[floor:i])
+		if size == 1 && (r == utf8.RuneError || !printable(byte(r))) {
+			break
+		}
+		i -= size
+	}
+	return i
+}
+
+func textEnd(text []byte, i int) int {
+	for i < len(text) {
+		if i+8 <= len(text) && between(load(text, i), ' ', 0x7f)|between(load(text, i), '\t', '\n') == highBits {
+			i += 8
+			continue
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		if size == 1 && (r == utf8.RuneError || !printable(byte(r))) {
+			break
+		}
+		i += size
+	}
+	return i
+}

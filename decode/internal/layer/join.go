@@ -1,0 +1,184 @@
+package layer
+
+import "bytes"
+
+// joined is the codec of a view that only leaves bytes out. Its marks are the gaps.
+type joined struct{}
+
+func (joined) locate(v *View, start, end int) (from, to int) { return v.locateMarked(start, end) }
+
+// restore deals the new text out over the parts that the old text came from.
+func (joined) restore(v *View, edits []Edit) []Edit {
+	var out []Edit
+	for _, e := range edits {
+		for i := v.marksBefore(e.Start + 1); e.Start < e.End; i++ {
+			part := e
+			if i < len(v.marks) && int(v.marks[i].start) < e.End {
+				part.End = int(v.marks[i].start)
+				part.Text = e.Text[:min(len(e.Text), part.End-e.Start)]
+			}
+			from, to := v.locateMarked(part.Start, part.End)
+			out = append(out, Edit{from, to, part.Text})
+			e.Start, e.Text = part.End, e.Text[len(part.Text):]
+		}
+	}
+	return out
+}
+
+// take appends a later part of the parent to a joined view.
+func (v *View) take(part span) {
+	if part.from > v.to {
+		v.unit(len(v.buf), v.to, part.from)
+	}
+	v.buf = append(v.buf, v.parent.Text[part.from:part.to]...)
+	v.to = part.to
+}
+
+// readWrapped joins a run to the lines or labels that continue it. Each long
+// line is also a run, so only the first of them does the joining.
+func (w *walker) readWrapped(v *View, first span, k class) {
+	text, n := v.Text, base64Digits.chars(w.Shortest)
+	line, ok := continuation(text, first, k, n)
+	if !ok || v.unwrapped() || text[first.to] == ' ' && line.len() < n {
+		return
+	}
+	end := first.from
+	for end > 0 && !is(text[end-1], k) && first.from-end <= maxIndent {
+		end--
+	}
+	before := span{skipBack(text, end, k), end}
+	if before.len() >= n {
+		if next, ok := continuation(text, before, k, n); ok && next.from == first.from {
+			return
+		}
+	} else if gap := text[end:first.from]; before.len() > 0 && bytes.Equal(gap, text[first.to:line.from]) {
+		first, line = before, first // a line that began after other text
+	}
+	next := v.child("", joined{}, first.from, first.from)
+	next.take(first)
+	for ; ok; line, ok = continuation(text, line, k, n) {
+		next.take(line)
+	}
+	w.explore(next.filled())
+}
+
+// unwrapped reports whether v is lines of digits, joined.
+func (v *View) unwrapped() bool { return v.name == "" && len(v.marks) > 0 && v.codec == joined{} }
+
+const (
+	maxIndent = 40
+	// Longer lines are joined only if their lengths agree.
+	longestLine = 132
+)
+
+// wrappedAt reports whether the line before this one is as long.
+func wrappedAt(text []byte, line span, k class) bool {
+	end := skipBack(text, line.from, space)
+	return end < line.from && end-skipBack(text, end, k) == line.len()
+}
+
+// continuation returns the run of k that carries on from line, if one does.
+func continuation(text []byte, line span, k class, n int) (span, bool) {
+	if line.len() < n {
+		return span{}, false
+	}
+	from := skip(text[:min(len(text), line.to+maxIndent)], line.to, space)
+	gap := text[line.to:from]
+	if len(gap) == 0 && from < len(text) && k == base64Digit && bytes.IndexByte([]byte(".,:;|"), text[from]) >= 0 {
+		from++
+	}
+	next := span{from, skipLong(text, from, k)}
+	if from == line.to || next.len() == 0 || line.len() > longestLine && next.len() != line.len() && !wrappedAt(text, line, k) {
+		return span{}, false
+	}
+	if bytes.IndexByte(gap, '\n') >= 0 {
+		return next, k == base64Digit || len(gap) <= 2
+	}
+	// Within a line, ordinary words and names are the likelier reading unless they are long.
+	return next, k == base64Digit && (line.len() >= 16 || next.len() == line.len())
+}
+
+// Text cut into short, even groups is found by sampling for a repeated separator.
+const maxPeriod = 17
+
+func appendGroupSpots(spots []spot, text []byte, n int) []spot {
+	stride, short := 4*n, n < 9
+	if short {
+		stride = n
+	}
+	for i, floor := 0, 0; i+4 < len(text); i += stride {
+		at := skip(text[:min(len(text), i+maxPeriod)], i, alnum)
+		if at+3 < len(text) && text[at+1] == text[at+3] && !is(text[at+1], alnum) && text[at] != text[at+2] {
+			at++ // it was punctuation in the content
+		}
+		period := periodAt(text, at, short)
+		if period == 0 {
+			continue
+		}
+		first, last := at, at
+		for first-period >= floor && text[first-period] == text[at] {
+			first -= period
+		}
+		for last+period < len(text) && text[last+period] == text[at] {
+			last += period
+		}
+		s := span{max(floor, first-period+1), min(len(text), last+period)}
+		if s.len() >= min(2*n+6, 3*stride/2) {
+			spots = append(spots, spot{span: s, kind: groupsSpot, period: period})
+			i, floor = max(i, last-stride+1), last
+		}
+	}
+	return spots
+}
+
+// periodAt returns the distance at which the separator at text[at] repeats, or 0.
+// It must be seen four times, or twice if the value sought is short.
+func periodAt(text []byte, at int, short bool) int {
+	if at+2 >= len(text) || is(text[at], alnum) || text[at] >= 0x80 {
+		return 0
+	}
+	c := text[at]
+	if text[at+2] != c && isMarker(c) {
+		return 0 // evenly spaced escapes
+	}
+	period := 2 + bytes.IndexByte(text[at+2:min(len(text), at+maxPeriod+1)], c)
+	if short && period > 2 && (at < period || text[at-period] == c || !is(text[at-period], alnum)) {
+		return period
+	}
+	if period < 2 || at+2*period >= len(text) || text[at+2*period] != c {
+		return 0
+	}
+	if after := at + 3*period; after < len(text) && text[after] == c || at >= period && text[at-period] == c {
+		return period
+	}
+	return 0
+}
+
+// readGroups leaves out the columns of a groups spot that hold only a separator.
+func (w *walker) readGroups(v *View, s spot) {
+	var dropped [maxPeriod]bool
+	kept := s.period
+	inner := v.Text[s.from+s.period-1 : s.to-s.period+1] // the ends may be short groups
+	for column := range min(s.period, len(inner)) {
+		same := !is(inner[column], alnum)
+		for i := column; same && i < len(inner); i += s.period {
+			same = inner[i] == inner[column]
+		}
+		if same {
+			dropped[(column+s.period-1)%s.period] = true
+			kept--
+		}
+	}
+	if kept == s.period || kept == 0 || kept > 1 && bytes.ContainsAny(inner, `\&%`) {
+		return
+	}
+	next := v.child(Spaced, joined{}, s.from, s.from)
+	for i := s.from; i < s.to; i++ {
+		if !dropped[(i-s.from)%s.period] {
+			next.take(span{i, i + 1})
+		}
+	}
+	if !repetitive(next.buf) && variety(next.buf) > 1 {
+		w.explore(next.filled())
+	}
+}

@@ -1,0 +1,116 @@
+package layer
+
+import (
+	"bytes"
+	"strconv"
+	"unicode/utf8"
+)
+
+// A numberBase is a list of numbers, one for each byte or character.
+type numberBase struct {
+	name    string
+	base    int
+	longest int // digits in the largest code point
+	speller
+}
+
+func newNumberBase(c *radix, longest int) *numberBase {
+	base := len(c.alphabet)
+	spell := func(dst []byte, r rune, like []byte) []byte {
+		number := strconv.AppendInt(nil, int64(r), base)
+		width := 0
+		if base != 10 || bytes.HasPrefix(like, []byte("0")) {
+			width = max(c.in, len(like))
+		}
+		if bytes.ContainsAny(like, "ABCDEF") {
+			number = bytes.ToUpper(number)
+		}
+		dst = append(dst, bytes.Repeat([]byte("0"), max(0, width-len(number)))...)
+		return append(dst, number...)
+	}
+	return &numberBase{c.name, base, longest, speller{bytewise: true, separator: " ", spell: spell}}
+}
+
+var (
+	hexList     = newNumberBase(hexDigits, 8)
+	decimalList = newNumberBase(decimalDigits, 7)
+	octalList   = newNumberBase(octalDigits, 7)
+	binaryList  = newNumberBase(binaryDigits, 21)
+)
+
+// appendNumberSpots appends the stretches that hold about n numbers with little else between them.
+func appendNumberSpots(spots []spot, text []byte, n int) []spot {
+	const longestGap = 48 // a few hex bytes in a row may have no digit
+	for from := nextDigit(text, 0); from < len(text); {
+		numbers, to := 0, from
+		for i := from; i < len(text) && is(text[i], digit); {
+			numbers, to = numbers+1, skip(text, i, digit)
+			strangers := 0
+			for i = to; i < len(text) && !is(text[i], digit) && strangers < 2 && i-to < longestGap; i++ {
+				strangers += int(classes[text[i]] & foreign / foreign)
+			}
+			if strangers == 2 {
+				break
+			}
+		}
+		if 4*numbers >= 3*n && !(skipLong(text[:to], from, base64Digit) == to && variety(text[from:to]) > 24) {
+			const margin = 12
+			s := span{max(0, from-margin), min(len(text), to+margin)}
+			spots = append(spots, spot{span: s, kind: numbersSpot})
+		}
+		from = nextDigit(text, to)
+	}
+	return spots
+}
+
+// readNumbers reads a list of numbers in each base that fits. Anything that is
+// not a hex digit separates them, and a word that is no number is passed over.
+func (w *walker) readNumbers(v *View, s span, t turn) {
+	v.numbers = appendNumbers(v.numbers[:0], v.Text[:s.to], s.from)
+	if len(v.numbers) < w.Shortest {
+		return
+	}
+	for _, b := range [...]*numberBase{hexList, decimalList, octalList, binaryList} {
+		if next := b.decode(v, v.numbers); len(next.Text) >= w.Shortest {
+			w.explore(next)
+		}
+		if t&rotated != 0 {
+			return // only hex has letters to rotate
+		}
+	}
+}
+
+// appendNumbers appends the words of hex digits from i on, less any 0x, 0o or 0b.
+func appendNumbers(words []span, text []byte, i int) []span {
+	for word := range runs(text, span{i, len(text)}, hexDigit, 1) {
+		prefixNext := text[word.to-1] == '0' && word.to < len(text) && (text[word.to]|0x20 == 'x' || text[word.to] == 'o')
+		if prefixNext && word.len()%2 == 1 {
+			word.to--
+		}
+		if word.len() > 4 && string(text[word.from:word.from+2]) == "0b" {
+			word.from += 2
+		}
+		if word.len() > 0 {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func (b *numberBase) decode(v *View, words []span) *View {
+	next := v.child(b.name, b, words[0].from, words[len(words)-1].to)
+	for _, word := range words {
+		value, end := number(v.Text[:word.to], word.from, b.base, b.longest)
+		if end != word.to || value < 0 || value > utf8.MaxRune {
+			continue
+		}
+		start := len(next.buf)
+		if value > 0xff || b == hexList && word.len() >= 4 {
+			next.buf = utf8.AppendRune(next.buf, value)
+		} else {
+			next.buf = append(next.buf, byte(value))
+		}
+		next.unit(start, word.from, word.to)
+	}
+	return next.filled()
+}

@@ -1,0 +1,185 @@
+package layer
+
+import (
+	"bytes"
+	"slices"
+)
+
+// A radix encoding writes each group of out bytes as in digits.
+type radix struct {
+	name     string
+	class    class
+	alphabet string
+	in, out  int
+	values   [256]byte
+
+	sampleChars int    // digits in a sample
+	sampleMask  uint64 // the bits of a word that a sample fills
+}
+
+func newRadix(name string, k class, in, out int, alphabets ...string) *radix {
+	c := &radix{name: name, class: k, alphabet: alphabets[0], in: in, out: out}
+	sampleBytes := map[int]int{1: 6, 3: 6, 4: 8, 5: 5}[out]
+	c.sampleChars, c.sampleMask = c.chars(sampleBytes), ^uint64(0)<<(64-8*sampleBytes)
+	for _, alphabet := range alphabets {
+		for value, d := range []byte(alphabet) {
+			c.values[d] = byte(value)
+		}
+	}
+	return c
+}
+
+const base64URL = upper + lower + digits + "-_"
+
+var (
+	base64Digits  = newRadix("base64", base64Digit, 4, 3, upper+lower+digits+"+/", base64URL)
+	base32Digits  = newRadix("base32", base32Upper, 8, 5, upper+"234567", lower+"234567")
+	ascii85Digits = newRadix("ascii85", ascii85Digit, 5, 4, byteRange('!', 'u'))
+	base85Digits  = newRadix("base85", base85Digit, 5, 4, base85Alphabet)
+	hexDigits     = newRadix("hex", hexDigit, 2, 1, digits+"abcdef", digits+"ABCDEF")
+	decimalDigits = newRadix("decimal", digit, 3, 1, digits)
+	octalDigits   = newRadix("octal", digit, 3, 1, digits[:8])
+	binaryDigits  = newRadix("binary", bit, 8, 1, digits[:2])
+)
+
+// chars returns how many digits it takes to write n bytes.
+func (c *radix) chars(n int) int {
+	// Dividing by a constant is much the faster.
+	switch c.out {
+	case 3:
+		return (n*4 + 2) / 3
+	case 4:
+		return (n*5 + 3) / 4
+	case 5:
+		return (n*8 + 4) / 5
+	}
+	return n * c.in
+}
+
+// group returns the value of a whole group of digits.
+func (c *radix) group(src []byte) uint64 {
+	t := &c.values
+	switch c.in {
+	case 4:
+		_ = src[3]
+		return uint64(t[src[0]])<<18 | uint64(t[src[1]])<<12 | uint64(t[src[2]])<<6 | uint64(t[src[3]])
+	case 5:
+		_ = src[4]
+		return uint64(t[src[0]])*(85*85*85*85) + uint64(t[src[1]])*(85*85*85) +
+			uint64(t[src[2]])*(85*85) + uint64(t[src[3]])*85 + uint64(t[src[4]])
+	}
+	var value uint64
+	for _, d := range src[:c.in] {
+		value = value*uint64(len(c.alphabet)) + uint64(t[d])
+	}
+	return value
+}
+
+// decode appends what src stands for. It never fails: a wrong guess is noise.
+func (c *radix) decode(dst, src []byte) []byte {
+	dst = slices.Grow(dst, len(src))
+	for t := &c.values; c.in == 4 && len(src) >= 4; src = src[4:] {
+		value := uint32(t[src[0]])<<18 | uint32(t[src[1]])<<12 | uint32(t[src[2]])<<6 | uint32(t[src[3]])
+		dst = append(dst, byte(value>>16), byte(value>>8), byte(value))
+	}
+	for len(src) > 0 {
+		switch {
+		case c == ascii85Digits && src[0] == 'z':
+			dst, src = append(dst, 0, 0, 0, 0), src[1:]
+		case len(src) >= c.in:
+			dst, src = c.appendBytes(dst, c.group(src), c.out), src[c.in:]
+		default:
+			// Padding with the highest digit rounds a short last group the right way.
+			var last [8]byte
+			for i := copy(last[:], src); i < c.in; i++ {
+				last[i] = c.alphabet[len(c.alphabet)-1]
+			}
+			return c.appendBytes(dst, c.group(last[:]), len(src)*c.out/c.in)
+		}
+	}
+	return dst
+}
+
+// appendBytes appends the first n bytes of a group.
+func (c *radix) appendBytes(dst []byte, value uint64, n int) []byte {
+	for i := range n {
+		dst = append(dst, byte(value>>(8*(c.out-1-i))))
+	}
+	return dst
+}
+
+// encode writes src in the given alphabet, unpadded.
+func (c *radix) encode(src []byte, alphabet string) []byte {
+	dst := make([]byte, 0, c.chars(len(src)))
+	for part := range slices.Chunk(src, c.out) {
+		var value uint64
+		for i, b := range part {
+			value |= uint64(b) << (8 * (c.out - 1 - i))
+		}
+		var group [8]byte
+		for i := c.in - 1; i >= 0; i-- {
+			group[i] = alphabet[value%uint64(len(alphabet))]
+			value /= uint64(len(alphabet))
+		}
+		dst = append(dst, group[:c.chars(len(part))]...)
+	}
+	return dst
+}
+
+// pad fills the last group with equals signs, in the encodings that do so.
+func (c *radix) pad(text []byte) []byte {
+	for (c == base64Digits || c == base32Digits) && len(text)%c.in != 0 {
+		text = append(text, '=')
+	}
+	return text
+}
+
+// alphabetOf returns the variant of c's alphabet that run is written in.
+func (c *radix) alphabetOf(run []byte) string {
+	switch {
+	case c == base64Digits && bytes.LastIndexAny(run, "-_") > bytes.LastIndexAny(run, "+/"):
+		return base64URL
+	case c == base32Digits && bytes.ContainsAny(run, lower):
+		return lower + "234567"
+	case c == hexDigits && bytes.ContainsAny(run, "ABCDEF"):
+		return digits + "ABCDEF"
+	}
+	return c.alphabet
+}
+
+// abbreviated reports whether v's source writes groups of zeros as one letter,
+// so that offsets cannot be worked out by proportion.
+func (c *radix) abbreviated(v *View) bool {
+	return c == ascii85Digits && c.chars(len(v.Text)) > v.to-v.from
+}
+
+func (c *radix) locate(v *View, start, end int) (from, to int) {
+	if c.abbreviated(v) {
+		return v.from, v.to
+	}
+	return v.from + start*c.in/c.out, min(v.to, v.from+c.chars(end))
+}
+
+// restore rewrites only the groups that change, which spares whatever is glued
+// to the run. A change of length shifts every later group.
+func (c *radix) restore(v *View, edits []Edit) []Edit {
+	text := Apply(v.Text, edits)
+	alphabet := c.alphabetOf(v.parent.Text[v.from:v.to])
+	if c.abbreviated(v) {
+		return []Edit{{v.from, v.to, c.encode(text, alphabet)}}
+	}
+	start, end := edits[0].Start/c.out*c.out, (edits[len(edits)-1].End+c.out-1)/c.out*c.out
+	from := v.from + c.chars(start)
+	if grown := len(text) - len(v.Text); grown%c.out == 0 && end <= len(v.Text) {
+		return []Edit{{from, v.from + c.chars(end), c.encode(text[start:end+grown], alphabet)}}
+	}
+	encoded, to := c.encode(text[start:], alphabet), v.to
+	whole := (v.to-v.from)%c.in == 0
+	for (to-v.from)%c.in != 0 && to < len(v.parent.Text) && v.parent.Text[to] == '=' && c.in != 5 {
+		to++
+	}
+	if to > v.to || whole && alphabet == c.alphabet {
+		encoded = c.pad(encoded)
+	}
+	return []Edit{{from, to, encoded}}
+}

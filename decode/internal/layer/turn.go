@@ -1,0 +1,117 @@
+package layer
+
+import (
+	"encoding/binary"
+	"slices"
+	"unicode/utf8"
+)
+
+// A turn says how a text was reoriented before it was read. Reversal and ROT13
+// leave no trace to detect, so all four orientations are always tried.
+type turn uint8
+
+const (
+	upright  turn = 0
+	backward turn = 1
+	rotated  turn = 2
+)
+
+// The names of layers that other packages apply to a value ahead of time.
+const (
+	Reversed = "reversed"
+	Rot13    = "rot13"
+	Spaced   = "spaced"
+)
+
+var rot13Table = func() (table [256]byte) {
+	for c := range table {
+		table[c] = rotateLetter(byte(c), 13)
+	}
+	return table
+}()
+
+func rotateLetter(c byte, n int) byte {
+	if !is(c, letter) {
+		return c
+	}
+	a := 'A' | c&0x20
+	return a + (c-a+byte(n))%26
+}
+
+func (v *View) turned(name string, c codec) *View {
+	next := v.child(name, c, 0, len(v.Text))
+	next.turns++
+	next.buf = slices.Grow(next.buf, len(v.Text))[:len(v.Text)]
+	return next.filled()
+}
+
+func (v *View) rotated() *View {
+	next := v.turned(Rot13, rotation{})
+	out := next.Text[:len(v.Text)]
+	for i, c := range v.Text {
+		out[i] = rot13Table[c]
+	}
+	return next
+}
+
+func (v *View) reversed() *View {
+	next := v.turned(Reversed, reversal{})
+	in, out := v.Text, next.Text
+	for ; len(in) >= 8; in, out = in[:len(in)-8], out[8:] {
+		binary.BigEndian.PutUint64(out, binary.LittleEndian.Uint64(in[len(in)-8:]))
+	}
+	for i, c := range in {
+		out[len(in)-1-i] = c
+	}
+	return next
+}
+
+type rotation struct{}
+
+func (rotation) locate(_ *View, start, end int) (from, to int) { return start, end }
+
+func (rotation) restore(_ *View, edits []Edit) []Edit {
+	for i, e := range edits {
+		edits[i].Text = rotate(e.Text, 13)
+	}
+	return edits
+}
+
+type reversal struct{}
+
+func (reversal) locate(v *View, start, end int) (from, to int) {
+	return len(v.Text) - end, len(v.Text) - start
+}
+
+func (r reversal) restore(v *View, edits []Edit) []Edit {
+	for i, e := range edits {
+		edits[i].Start, edits[i].End = r.locate(v, e.Start, e.End)
+		edits[i].Text = slices.Clone(e.Text)
+		slices.Reverse(edits[i].Text)
+	}
+	return edits
+}
+
+func rotate(text []byte, n int) []byte {
+	return mapBytes(text, func(c byte) byte { return rotateLetter(c, n) })
+}
+
+func mapBytes(text []byte, f func(byte) byte) []byte {
+	out := make([]byte, len(text))
+	for i, c := range text {
+		out[i] = f(c)
+	}
+	return out
+}
+
+// reverse reverses text by character if it is UTF-8, and by byte if not.
+func reverse(text []byte) []byte {
+	if isASCII(text) || !utf8.Valid(text) {
+		out := slices.Clone(text)
+		slices.Reverse(out)
+		return out
+	}
+	runes := []rune(string(text))
+	slices.Reverse(runes)
+	return []byte(string(runes))
+}

@@ -1,0 +1,241 @@
+package match
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+	"unicode/utf8"
+)
+
+// gram is how many folded bytes are looked up at a time.
+const gram = 6
+
+// shortestPart is how many characters it takes to reach partBits.
+const shortestPart = 9
+
+// An Index finds the forms of a set of values. It is safe for concurrent use.
+type Index struct {
+	// Shortest is the length of the shortest text that can hold a match, and
+	// Longest that of the longest value.
+	Shortest, Longest int
+
+	narrow, wide table
+	tiny         []*form // too short to have a gram
+	starts       [256][]start
+}
+
+// A table finds the forms that share a fold.
+type table struct {
+	filter   []uint64 // two bits of one word are set for each gram
+	shift    uint
+	postings map[uint64][]posting
+}
+
+// A posting is a gram of a form. back is how far before it the form's previous one starts.
+type posting struct {
+	form     *form
+	at, back int
+}
+
+// NewIndex returns an index of values, none of which may be empty.
+func NewIndex(values []string) *Index {
+	x := &Index{Shortest: shortestPart}
+	for i, value := range values {
+		x.Longest = max(x.Longest, len(value))
+		forms := formsOf(i, value)
+		if x.Shortest = min(x.Shortest, utf8.RuneCountInString(value)); len(forms[0].folded) >= gram {
+			x.Shortest = min(x.Shortest, len(forms[0].folded))
+		}
+		for _, f := range forms {
+			x.add(f)
+		}
+	}
+	x.narrow.seal()
+	x.wide.seal()
+	return x
+}
+
+func (x *Index) add(f *form) {
+	switch {
+	case len(f.folded) < gram:
+		x.tiny = append(x.tiny, f)
+		return
+	case f.fold == &narrowFold:
+		x.narrow.add(f)
+	default:
+		x.wide.add(f)
+	}
+	if f.pieces {
+		x.addStarts(f)
+	}
+}
+
+// add posts enough of f's grams that every part worth reporting holds one.
+func (t *table) add(f *form) {
+	if t.postings == nil {
+		t.postings = make(map[uint64][]posting, 256)
+	}
+	best, last := 0, len(f.folded)-gram
+	for at := range last + 1 {
+		if f.secrecy(at, at+gram) > f.secrecy(best, best+gram) {
+			best = at
+		}
+	}
+	previous := -1
+	post := func(at int) {
+		p := posting{form: f, at: at}
+		if previous >= 0 {
+			p.back = at - previous
+		}
+		key := gramAt(f.folded, at)
+		t.postings[key], previous = append(t.postings[key], p), at
+	}
+	if f.secrecy(0, len(f.folded)) >= f.threshold() {
+		stride := int(math.Ceil(float64(f.threshold())/alnumBits)) - gram + 1
+		for at := 0; at <= last; at += stride {
+			if f.secrecy(at, at+gram) >= gram*letterBits/2 {
+				post(at)
+			}
+		}
+	}
+	if previous < 0 {
+		post(best)
+	}
+}
+
+// gramAt reads past the end of folded, into the room that apply leaves.
+func gramAt(folded []byte, at int) uint64 {
+	return binary.LittleEndian.Uint64(folded[at:at+8]) << (8 * (8 - gram))
+}
+
+func (t *table) seal() {
+	if len(t.postings) == 0 {
+		return
+	}
+	width := max(10, bits.Len(uint(len(t.postings)))-1)
+	t.filter, t.shift = make([]uint64, 1<<width), uint(64-width)
+	for key := range t.postings {
+		word, mask := slot(key, t.shift)
+		t.filter[word] |= mask
+	}
+}
+
+func slot(key uint64, shift uint) (word, mask uint64) {
+	hash := key * 0x9e3779b97f4a7c15
+	return hash >> (shift & 63), 1<<(hash>>36&63) | 1<<(hash>>42&63)
+}
+
+// next returns the first offset from i on whose gram may be posted, or -1.
+func (t *table) next(folded []byte, i int) int {
+	filter, shift := t.filter, t.shift
+	for ; i+gram <= len(folded); i++ {
+		if word, mask := slot(gramAt(folded, i), shift); filter[word]&mask == mask {
+			return i
+		}
+	}
+	return -1
+}
+
+var foldBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Find calls found for each hit in text, until it returns false.
+func (x *Index) Find(text []byte, found func(Hit) bool) {
+	if len(text) < x.Shortest {
+		return
+	}
+	buf := foldBuffers.Get().(*[]byte)
+	defer foldBuffers.Put(buf)
+	if !x.narrow.find(&narrowFold, text, buf, found) || !x.wide.find(&wideFold, text, buf, found) {
+		return
+	}
+	for _, f := range x.tiny {
+		for end := 0; ; {
+			at := bytes.Index(text[end:], f.text)
+			if at < 0 {
+				break
+			}
+			start := end + at
+			if end = start + len(f.text); !found(Hit{form: f, Start: start, End: end, to: len(f.folded)}) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) find(fold *foldTable, text []byte, buf *[]byte, found func(Hit) bool) bool {
+	if t.filter == nil {
+		return true
+	}
+	*buf = fold.apply((*buf)[:0], text)
+	folded, place := *buf, cursor{text: text, fold: fold}
+	for i := t.next(folded, 0); i >= 0; i = t.next(folded, i+1) {
+		for _, p := range t.postings[gramAt(folded, i)] {
+			from, to, ok := p.extend(folded, i)
+			if !ok {
+				continue
+			}
+			h := Hit{form: p.form, from: from, to: to}
+			h.Start, h.End = place.offset(i-p.at+from), place.offset(i-p.at+to-1)+1
+			if h.judge(text) && !found(h) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// extend returns the part of the form that matches around folded[i], if it is
+// enough to matter and no earlier gram has led to it.
+func (p posting) extend(folded []byte, i int) (from, to int, ok bool) {
+	f, shift := p.form, i-p.at
+	from, to = p.at, p.at+gram
+	for from > 0 && shift+from > 0 && folded[shift+from-1] == f.folded[from-1] {
+		if from--; p.at-from == p.back {
+			return 0, 0, false
+		}
+	}
+	for to < len(f.folded) && shift+to < len(folded) && folded[shift+to] == f.folded[to] {
+		to++
+	}
+	return from, to, to-from == len(f.folded) || f.secrecy(from, to) >= f.threshold()
+}
+
+// A cursor maps folded offsets back to the text. Hits come nearly in order, so it seldom moves far.
+type cursor struct {
+	text     []byte
+	fold     *foldTable
+	at, kept int // text[:at] holds kept folded bytes
+}
+
+func (c *cursor) offset(index int) int {
+	for c.kept > index {
+		if c.at--; c.fold[c.text[c.at]] != 0 {
+			c.kept--
+		}
+	}
+	for ; c.kept < index || c.fold[c.text[c.at]] == 0; c.at++ {
+		if c.fold[c.text[c.at]] != 0 {
+			c.kept++
+		}
+	}
+	return c.at
+}
+
+// Unusual reports whether some value is short or is not ASCII, and so may look like noise.
+func (x *Index) Unusual() bool { return x.Shortest < shortestPart || x.wide.filter != nil }
+
+// Tail returns the start of the shortest end of text that could hold all of a value.
+func (x *Index) Tail(text []byte) int {
+	need := x.Longest
+	for i, c := range slices.Backward(text) {
+		if isAlnum(c) {
+			if need--; need < 0 {
+				return i
+			}
+		}
+	}
+	return 0
+}

@@ -1,0 +1,232 @@
+package match
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/reenact/reenact/decode/internal/layer"
+)
+
+// A Trail follows values through a series of words, any of which may be the
+// next piece of one. Given enough words, any value can be picked out of them,
+// so each piece earns its bits and pays for the words of its length that were
+// passed over to reach it.
+type Trail struct {
+	passed  tally
+	waiting map[byte][]*thread // by the folded byte that each needs next
+}
+
+// Evidence, in bits, that pieces belong together.
+const (
+	wholeScore   = 36
+	partScore    = 56
+	notableScore = 16
+	gapCost      = 1.5 // for each doubling of the words passed over
+)
+
+// A tally counts words of one, two, three and more bytes.
+type tally [4]int32
+
+func lengthClass(n int) int { return min(n, len(tally{})) - 1 }
+
+// A Word is a run of letters and digits, and where it was found.
+type Word struct {
+	Text       []byte
+	Start, End int64
+	// Chain names the layers that were undone to read it.
+	Chain []string
+	// Whole is set if encoding Text by Chain gives all that lies from Start to End.
+	Whole bool
+	// Follows is set if it comes after another word of the same reading, whose place it may share.
+	Follows bool
+}
+
+// A thread is a series of pieces that spell form.folded[from:to].
+type thread struct {
+	form     *form
+	from, to int
+	score    float32
+	passed   tally
+	piece    Word // the last one, without its text
+	previous *thread
+}
+
+// A start is where a thread may begin: at the start of a form, or of its secret part.
+type start struct {
+	form *form
+	at   int
+}
+
+func (x *Index) addStarts(f *form) {
+	x.starts[f.folded[0]] = append(x.starts[f.folded[0]], start{f, 0})
+	if at := slices.IndexFunc(f.upTo, func(bits float32) bool { return bits > 0 }) - 1; at > 0 {
+		x.starts[f.folded[at]] = append(x.starts[f.folded[at]], start{f, at})
+	}
+}
+
+// Words calls f for each run of text that could be a piece.
+func (x *Index) Words(text []byte, f func(from, to int)) {
+	fold := &narrowFold
+	if x.wide.filter != nil {
+		fold = &wideFold
+	}
+	for i := 0; i < len(text); i++ {
+		from := i
+		for i < len(text) && fold[text[i]] != 0 {
+			i++
+		}
+		if i > from {
+			f(from, i)
+		}
+	}
+}
+
+// Feed offers w to every thread that it could start or continue, and calls found for each that it completes.
+func (t *Trail) Feed(x *Index, w Word, found func(Assembly)) {
+	if len(w.Chain) == 0 { // other readings of a word are not further words
+		t.passed[lengthClass(len(w.Text))]++
+	}
+	first := wideFold[w.Text[0]]
+	var grown []*thread
+	for _, th := range t.waiting[first] {
+		if n := th.form.accepts(th.to, w.Text); n > 0 && (w.Start >= th.piece.End || w.Follows && w.Start >= th.piece.Start) {
+			if score := th.score - t.gap(th, n); score > -gapCost {
+				grown = append(grown, &thread{form: th.form, from: th.from, to: th.to + n, score: score, previous: th})
+			}
+		}
+	}
+	for _, s := range x.starts[first] {
+		if n := s.form.accepts(s.at, w.Text); n > 0 && s.at+n < len(s.form.folded) {
+			grown = append(grown, &thread{form: s.form, from: s.at, to: s.at + n})
+		}
+	}
+	for _, th := range grown {
+		th.score += odds(th.form.folded[th.pieceStart():th.to])
+		th.passed, th.piece = t.passed, Word{Start: w.Start, End: w.End, Chain: w.Chain, Whole: w.Whole}
+		if th.convincing() {
+			found(Assembly{th})
+		}
+		if th.to < len(th.form.folded) {
+			t.keep(th)
+		}
+	}
+}
+
+// accepts returns how much of f, from at on, word spells.
+func (f *form) accepts(at int, word []byte) int {
+	rest := f.folded[at:]
+	if len(word) > len(rest) {
+		if f.kind != core && len(rest) < 4 {
+			return 0
+		}
+		word = word[:len(rest)] // the last piece may run on into other text
+	}
+	for i, c := range word {
+		if wideFold[c] != rest[i] {
+			return 0
+		}
+	}
+	return len(word)
+}
+
+// gap is what th pays for a next piece of n bytes.
+func (t *Trail) gap(th *thread, n int) float32 {
+	class := lengthClass(n)
+	return gapCost * float32(math.Log2(float64(max(1, t.passed[class]-th.passed[class]))))
+}
+
+// keep holds the better of th and any thread that has got as far.
+func (t *Trail) keep(th *thread) {
+	if t.waiting == nil {
+		t.waiting = map[byte][]*thread{}
+	}
+	next := th.form.folded[th.to]
+	for i, rival := range t.waiting[next] {
+		if rival.form == th.form && rival.to == th.to {
+			if th.score >= rival.score-t.gap(rival, th.to-th.pieceStart()) {
+				t.waiting[next][i] = th
+			}
+			return
+		}
+	}
+	t.waiting[next] = append(t.waiting[next], th)
+}
+
+// Notable reports whether the trail holds more of a value than chance often gives.
+func (t *Trail) Notable() bool {
+	for _, threads := range t.waiting {
+		if slices.ContainsFunc(threads, func(th *thread) bool { return th.score >= notableScore }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (th *thread) pieceStart() int {
+	if th.previous == nil {
+		return th.from
+	}
+	return th.previous.to
+}
+
+func (th *thread) whole() bool { return th.to-th.from == len(th.form.folded) }
+
+func (th *thread) convincing() bool {
+	if th.previous == nil {
+		return false
+	}
+	if th.whole() {
+		return th.score >= min(wholeScore, 0.8*odds(th.form.folded))
+	}
+	return th.score >= partScore && th.form.secrecy(th.from, th.to) >= looseBits
+}
+
+// An Assembly is a value, or enough of one, put together from pieces.
+type Assembly struct{ last *thread }
+
+// Value returns the index of the value that was found.
+func (a Assembly) Value() int { return a.last.form.value }
+
+// Partial reports whether some of the value is missing.
+func (a Assembly) Partial() bool { return !a.last.whole() }
+
+// Chain names the layers around the last piece.
+func (a Assembly) Chain() []string { return slices.Concat(a.last.piece.Chain, a.last.form.chain) }
+
+// Span returns where the first piece starts and the last one ends.
+func (a Assembly) Span() (start, end int64) {
+	first := a.last
+	for first.previous != nil {
+		first = first.previous
+	}
+	return first.piece.Start, a.last.piece.End
+}
+
+// Edits returns the changes to text that turn the pieces into pieces of
+// replacement. It returns none if that cannot be done exactly.
+func (a Assembly) Edits(text []byte, replacement string) []layer.Edit {
+	f := a.last.form
+	fresh := f.write([]byte(replacement))
+	if kept := f.kept(fresh); len(kept) == len(f.folded) {
+		fresh = kept
+	} else if f.kind == core {
+		return nil
+	}
+	var edits []layer.Edit
+	for th, end := a.last, len(fresh)-len(f.folded)+a.last.to; th != nil; th = th.previous {
+		start := max(0, min(th.pieceStart(), end))
+		piece, err := layer.Encode(fresh[start:max(start, end)], th.piece.Chain...)
+		if !th.piece.Whole || err != nil {
+			return nil
+		}
+		e := layer.Edit{Start: int(th.piece.Start), End: int(th.piece.End), Text: piece}
+		if len(th.piece.Chain) == 0 {
+			e.End = e.Start + th.to - th.pieceStart()
+		} else if !bytes.HasPrefix(text[e.End:], []byte("=")) || len(fresh) == len(f.folded) {
+			e.Text = bytes.TrimRight(piece, "=")
+		}
+		edits, end = append(edits, e), start
+	}
+	return edits
+}

@@ -1,0 +1,211 @@
+package decode
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/reenact/reenact/decode/internal/layer"
+	"github.com/reenact/reenact/decode/internal/match"
+)
+
+// Pieces follows values that are sent a part at a time: over arguments, calls,
+// DNS labels or one character to an address. It is not safe for concurrent use.
+type Pieces struct {
+	index  *match.Index
+	ledger ledger
+	offset int64 // of the next text, as if all were one with a byte between
+}
+
+// Pieces returns a [Pieces] that has seen nothing yet.
+func (f *Finder) Pieces() *Pieces { return &Pieces{index: f.index} }
+
+// Add is like [Finder.Find], and also reports the values that text completes
+// together with earlier texts to the same destination. A match that began in an
+// earlier text has an Offset of 0.
+func (p *Pieces) Add(destination string, text []byte) ([]Match, error) {
+	s := search{index: p.index}
+	offset := p.add(&s, destination, text)
+	matches := s.matches()
+	for i, m := range matches {
+		matches[i].Offset, matches[i].End = max(0, m.Offset-offset), m.End-offset
+	}
+	return matches, s.err()
+}
+
+func (p *Pieces) add(s *search, destination string, text []byte) (offset int64) {
+	offset = p.offset
+	p.offset += int64(len(text)) + 1
+	s.walk(text, offset, 0)
+	d := p.ledger.destination(destination)
+	d.follow(s, text, offset, true)
+	plain := true
+	eachAddress(text, func(a address) bool {
+		a.eachField(text, registrable(a.hostName(text)), func(at slot, from, to int) {
+			d.addField(at, text[from:to], offset+int64(from))
+		})
+		plain = plain && a.start == 0 && a.end == a.path || a.end-a.start < len(text)/2
+		return true
+	})
+	if plain {
+		d.addField(plainSlot, text, offset)
+	}
+	d.assemble(s)
+	return offset
+}
+
+// A ledger holds what has gone to each destination.
+type ledger struct {
+	destinations map[string]*destination
+	hosts        map[string]*destination // saves looking up the domain again
+	clock        int64
+	// A scan assembles in batches, since each assembly reads some old fields again.
+	waiting []*destination
+	backlog int
+}
+
+const (
+	// When a scan has this many destinations, the less recent half is forgotten.
+	maxDestinations = 1 << 14
+	maxBacklog      = 2 << 20
+	fieldSize       = 32
+)
+
+type destination struct {
+	name     string
+	trail    match.Trail
+	lastUsed int64
+	fields   []field
+	settled  int    // fields before this have been assembled
+	kept     []byte // the fields' text
+}
+
+func (l *ledger) destination(name string) *destination {
+	if l.destinations == nil {
+		l.destinations, l.hosts = map[string]*destination{}, map[string]*destination{}
+	}
+	d := l.destinations[name]
+	if d == nil {
+		d = &destination{name: name}
+		l.destinations[name] = d
+	}
+	return d
+}
+
+// addAddresses gives each address in text to its domain, and returns how much
+// of text it dealt with: unless final is set, the last address may be unfinished.
+func (l *ledger) addAddresses(s *search, text []byte, offset int64, final bool) int {
+	done := len(text)
+	if !final {
+		done = max(0, len(text)-overlap/2)
+	}
+	eachAddress(text, func(a address) bool {
+		if !final && a.start >= done {
+			done = max(0, min(done, a.start-len(`:\/\/`)))
+			return false
+		}
+		done = max(done, a.end)
+		d := l.forHost(a.hostName(text))
+		idle := d.settled == len(d.fields)
+		a.eachField(text, d.name, func(at slot, from, to int) {
+			l.backlog += to - from + fieldSize
+			if field := text[from:to]; !d.addField(at, field, offset+int64(from)) {
+				d.follow(s, field, offset+int64(from), false)
+			}
+		})
+		if idle && d.settled < len(d.fields) {
+			l.waiting = append(l.waiting, d)
+		}
+		return true
+	})
+	if final || l.backlog > maxBacklog {
+		for _, d := range l.waiting {
+			d.assemble(s)
+		}
+		l.waiting, l.backlog = nil, 0
+	}
+	l.forget(s)
+	return done
+}
+
+func (l *ledger) forHost(host []byte) *destination {
+	d := l.hosts[string(host)]
+	if d == nil {
+		d = l.destination(registrable(host))
+		l.hosts[string(host)] = d
+	}
+	l.clock++
+	d.lastUsed = l.clock
+	return d
+}
+
+// forget bounds the ledger's memory. To forget a promising trail is to reach a limit.
+func (l *ledger) forget(s *search) {
+	if len(l.hosts) > maxDestinations {
+		clear(l.hosts)
+	}
+	if len(l.destinations) <= maxDestinations {
+		return
+	}
+	clear(l.hosts)
+	all := slices.SortedFunc(maps.Values(l.destinations), func(a, b *destination) int { return int(a.lastUsed - b.lastUsed) })
+	for _, d := range all[:len(all)-maxDestinations/2] {
+		if !d.trail.Notable() {
+			delete(l.destinations, d.name)
+		}
+	}
+	if len(l.destinations) > maxDestinations*3/4 {
+		s.limited = true
+		clear(l.destinations)
+	}
+}
+
+// longestPiece bounds the texts in which pieces are decoded one by one. Longer
+// ones that hold a piece and little else are joined, then decoded.
+const longestPiece = 512
+
+// follow feeds the words of text to the trail, as written and decoded. Unless
+// thorough is set, only the usual encodings are tried on each.
+func (d *destination) follow(s *search, text []byte, offset int64, thorough bool) {
+	feed := func(w match.Word) {
+		d.trail.Feed(s.index, w, func(a match.Assembly) {
+			start, end := a.Span()
+			s.add(finding{Match: Match{a.Value(), start, end, a.Chain(), a.Partial()}, inferred: 2, edit: a.Edits})
+		})
+	}
+	var scratch [32]byte
+	decoded := func(from, to int) {
+		start, end := offset+int64(from), offset+int64(to)
+		layer.Readings(text[from:to], scratch[:], func(r layer.Reading) {
+			words := 0
+			s.index.Words(r.Text, func(from, to int) {
+				whole := to-from == len(r.Text)
+				feed(match.Word{Text: r.Text[from:to], Start: start, End: end, Chain: r.Chain, Whole: whole, Follows: words > 0})
+				words++
+			})
+		})
+	}
+	s.index.Words(text, func(from, to int) {
+		feed(match.Word{Text: text[from:to], Start: offset + int64(from), End: offset + int64(to), Whole: true})
+		if to-from > 1 && to-from <= len(scratch) {
+			decoded(from, to)
+		}
+	})
+	if len(text) <= len(scratch) && bytes.ContainsAny(text, "+/-_") {
+		decoded(0, len(bytes.TrimRight(text, "=")))
+	}
+	if len(text) > longestPiece || !thorough && bytes.IndexByte(text, '%') < 0 {
+		return
+	}
+	layer.Walk(text, layer.Options{Shortest: 4, Reach: longestPiece, Visit: func(v *layer.View) {
+		if v.Original() || !v.Legible && len(v.Text) > 4 {
+			return
+		}
+		chain, words := v.Chain(), 0
+		s.index.Words(v.Text, func(from, to int) {
+			start, end := v.Locate(from, to)
+			feed(match.Word{Text: v.Text[from:to], Start: offset + int64(start), End: offset + int64(end), Chain: chain, Follows: words > 0})
+			words++
+		})
+	}})
+}

@@ -1,0 +1,164 @@
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reenact/reenact/decode/internal/layer"
+)
+
+// A RewriteError reports a copy that could not be replaced.
+type RewriteError struct {
+	Text   int // which of the texts given to [RewritePieces] it starts in
+	Offset int64
+	Chain  []string
+}
+
+func (e *RewriteError) Error() string {
+	how := "plain"
+	if len(e.Chain) > 0 {
+		how = strings.Join(e.Chain, " > ")
+	}
+	return fmt.Sprintf("cannot rewrite the copy at byte %d (%s)", e.Offset, how)
+}
+
+// maxPasses bounds how often a text is searched again after a change.
+const maxPasses = 16
+
+// Rewrite replaces every copy of old that [Finder.Find] would report, and
+// encodes replacement the way that copy was encoded. If replacement has the
+// shape of old, as from [SameShape], the copy's layout is kept too.
+//
+// It never returns a text that still holds a copy. The error is then a
+// [*RewriteError], or matches [ErrLimit] if the search was cut off.
+func Rewrite(text []byte, old, replacement string) ([]byte, error) {
+	f, err := NewFinder(old)
+	if err != nil {
+		return nil, err
+	}
+	return f.Rewrite(text, replacement)
+}
+
+// Rewrite is like the function [Rewrite] for all of f's values at once, given a
+// replacement for each. It saves preparing the values again for every text.
+func (f *Finder) Rewrite(text []byte, replacements ...string) ([]byte, error) {
+	out, err := f.rewrite([][]byte{text}, replacements, func(s *search, texts [][]byte) { s.text(texts[0]) })
+	if err != nil {
+		return nil, err
+	}
+	return out[0], nil
+}
+
+// RewritePieces is like [Rewrite] for a series of texts that went to one
+// destination, and also replaces copies that are split between them.
+func RewritePieces(texts [][]byte, old, replacement string) ([][]byte, error) {
+	f, err := NewFinder(old)
+	if err != nil {
+		return nil, err
+	}
+	return f.rewrite(texts, []string{replacement}, func(s *search, texts [][]byte) {
+		pieces := f.Pieces()
+		for _, text := range texts {
+			pieces.add(s, "", text)
+		}
+	})
+}
+
+func (f *Finder) rewrite(texts [][]byte, replacements []string, find func(*search, [][]byte)) ([][]byte, error) {
+	if len(replacements) != f.values {
+		return nil, fmt.Errorf("%d replacements for %d values", len(replacements), f.values)
+	}
+	for pass := 0; ; pass++ {
+		s := search{index: f.index, keep: true}
+		if find(&s, texts); s.limited {
+			return nil, ErrLimit
+		}
+		best := s.best()
+		if len(best) == 0 {
+			return texts, nil
+		}
+		if pass == 0 && f.holdsValue(replacements) {
+			return nil, errors.New("a replacement holds a value that is to be replaced")
+		}
+		changed, ok := applyEdits(texts, s.edits(best, texts, replacements))
+		if !ok || pass == maxPasses {
+			i, start := textAt(texts, int(best[0].Offset))
+			return nil, &RewriteError{i, best[0].Offset - int64(start), best[0].Chain}
+		}
+		texts = changed
+	}
+}
+
+func (f *Finder) holdsValue(replacements []string) bool {
+	for _, r := range replacements {
+		if matches, _ := f.Find([]byte(r)); len(matches) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// edits returns the changes that replace the best findings, at offsets into the
+// texts laid end to end with a byte between.
+func (s *search) edits(best []finding, texts [][]byte, replacements []string) []layer.Edit {
+	all := bytes.Join(texts, []byte{0})
+	var edits []layer.Edit
+	chosen := map[*layer.View]bool{}
+	for _, f := range best {
+		if f.view == nil {
+			edits = append(edits, f.edit(all, replacements[f.Value])...)
+		} else if chosen[f.view] = chosen[f.view] || !f.view.Original(); f.view.Original() {
+			edits = append(edits, shift(f.change(replacements[f.Value]).Edits, int(f.Offset)-f.hit.Start)...)
+		}
+	}
+	// Copies in one compressed stream share a place, and must be changed together.
+	changes := map[int][]layer.Change{}
+	for _, f := range s.findings {
+		if chosen[f.view] {
+			from, _ := f.view.Locate(f.hit.Start, f.hit.End)
+			start := int(f.Offset) - from
+			changes[start] = append(changes[start], f.change(replacements[f.Value]))
+		}
+	}
+	for start, list := range changes {
+		edits = append(edits, shift(layer.Restore(list), start)...)
+	}
+	return layer.Disjoint(edits)
+}
+
+func (f finding) change(replacement string) layer.Change {
+	return layer.Change{View: f.view, Edits: f.hit.Edits(f.view.Text, replacement)}
+}
+
+func shift(edits []layer.Edit, by int) []layer.Edit {
+	for i := range edits {
+		edits[i].Start += by
+		edits[i].End += by
+	}
+	return edits
+}
+
+// applyEdits reports whether it changed anything.
+func applyEdits(texts [][]byte, edits []layer.Edit) (out [][]byte, changed bool) {
+	start := 0
+	for _, text := range texts {
+		n := 0
+		for n < len(edits) && edits[n].End <= start+len(text) {
+			n++
+		}
+		result := layer.Apply(text, shift(edits[:n], -start))
+		out, changed = append(out, result), changed || !bytes.Equal(result, text)
+		edits, start = edits[n:], start+len(text)+1
+	}
+	return out, changed
+}
+
+// textAt returns the index and the start of the text that holds offset.
+func textAt(texts [][]byte, offset int) (index, start int) {
+	for index < len(texts)-1 && offset > start+len(texts[index]) {
+		index, start = index+1, start+len(texts[index])+1
+	}
+	return index, start
+}
