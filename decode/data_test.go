@@ -46,7 +46,6 @@ func TestSharedDisguises(t *testing.T) {
 		if len(matches) != 1 || err != nil {
 			t.Errorf("Scan(%s) = %+v, %v; want one match", c.Name, matches, err)
 		}
-		t.Logf("%s: %+v", c.Name, matches)
 		if matches, err = f.Pieces().Add("tool", []byte(c.Text)); len(matches) != 1 || err != nil {
 			t.Errorf("Add(%s) = %+v, %v; want one match", c.Name, matches, err)
 		}

@@ -60,6 +60,7 @@ type search struct {
 	keep     bool // whether findings must be able to rewrite themselves
 	findings []finding
 	limited  bool
+	scratch  [32]byte // for decoding short words
 }
 
 type finding struct {

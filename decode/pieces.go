@@ -173,20 +173,24 @@ func (d *destination) follow(s *search, text []byte, offset int64, thorough bool
 			s.add(finding{Match: Match{a.Value(), start, end, a.Chain(), a.Partial()}, inferred: 2, edit: a.Edits})
 		})
 	}
-	var scratch [32]byte
-	decoded := func(from, to int) {
-		start, end := offset+int64(from), offset+int64(to)
-		layer.Readings(text[from:to], scratch[:], func(r layer.Reading) {
-			words := 0
-			s.index.Words(r.Text, func(from, to int) {
-				whole := to-from == len(r.Text)
-				feed(match.Word{Text: r.Text[from:to], Start: start, End: end, Chain: r.Chain, Whole: whole, Follows: words > 0})
-				words++
-			})
+	// feedReading feeds the words of a decoding of text[from:to].
+	feedReading := func(r layer.Reading, from, to int, locate func(from, to int) (int, int)) {
+		source, words := match.Source{Text: r.Text, Start: offset + int64(from), End: offset + int64(to)}, 0
+		s.index.Words(r.Text, func(at, until int) {
+			if source.At = at; locate != nil {
+				from, to = locate(at, until)
+			}
+			start, end := offset+int64(from), offset+int64(to)
+			feed(match.Word{Text: r.Text[at:until], Start: start, End: end, Chain: r.Chain, Source: source, Follows: words > 0})
+			words++
 		})
 	}
+	scratch := s.scratch[:]
+	decoded := func(from, to int) {
+		layer.Readings(text[from:to], scratch, func(r layer.Reading) { feedReading(r, from, to, nil) })
+	}
 	s.index.Words(text, func(from, to int) {
-		feed(match.Word{Text: text[from:to], Start: offset + int64(from), End: offset + int64(to), Whole: true})
+		feed(match.Word{Text: text[from:to], Start: offset + int64(from), End: offset + int64(to)})
 		if to-from > 1 && to-from <= len(scratch) {
 			decoded(from, to)
 		}
@@ -197,15 +201,14 @@ func (d *destination) follow(s *search, text []byte, offset int64, thorough bool
 	if len(text) > longestPiece || !thorough && bytes.IndexByte(text, '%') < 0 {
 		return
 	}
-	layer.Walk(text, layer.Options{Shortest: 4, Reach: longestPiece, Visit: func(v *layer.View) {
-		if v.Original() || !v.Legible && len(v.Text) > 4 {
-			return
+	if thorough && len(text) <= len(scratch) {
+		backward, _ := layer.Encode(text, layer.Reversed) // the name is fixed
+		feedReading(layer.Reading{Chain: []string{layer.Reversed}, Text: backward}, 0, len(text), nil)
+	}
+	layer.Walk(text, layer.Options{Shortest: shortestView, Reach: longestPiece, Visit: func(v *layer.View) {
+		if !v.Original() && (v.Legible || len(v.Text) < shortestView) {
+			from, to := v.Locate(0, len(v.Text))
+			feedReading(layer.Reading{Chain: v.Chain(), Text: v.Text}, from, to, v.Locate)
 		}
-		chain, words := v.Chain(), 0
-		s.index.Words(v.Text, func(from, to int) {
-			start, end := v.Locate(from, to)
-			feed(match.Word{Text: v.Text[from:to], Start: offset + int64(start), End: offset + int64(end), Chain: chain, Follows: words > 0})
-			words++
-		})
 	}})
 }

@@ -25,6 +25,8 @@ type cli struct {
 	Replay replayCmd `cmd:"" group:"Test" help:"Replay transcripts through the gate and check their cases."`
 	Serve  serveCmd  `cmd:"" group:"Test" help:"Serve a recorded model and its mocks to an agent that you start."`
 	Policy policyCmd `cmd:"" group:"Test" help:"Draft a policy from recorded tools, or list its gaps."`
+	Scan   scanCmd   `cmd:"" group:"Test" help:"Search files for canaries, however they are encoded."`
+	Canary canaryCmd `cmd:"" group:"Test" help:"Print a fresh canary."`
 
 	// Investigate
 	Audit auditCmd `cmd:"" group:"Investigate" help:"Count memory saves after outside text, and prompts by tool."`

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -64,10 +65,11 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 		}
 		next := w.unescape(v, e, windowStart(text, floor, i, w.Reach), i, t)
 		floor = next.to
-		switch e {
-		case percentEscape:
+		switch {
+		case e.byChance(next):
+		case e == percentEscape:
 			w.exploreForm(next)
-		case backslashEscape, htmlEscape:
+		case e == backslashEscape || e == htmlEscape:
 			w.explore(next)
 			w.readLatin1(next)
 		default:
@@ -75,6 +77,19 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 		}
 		i = e.next(text, floor)
 	}
+}
+
+// byChance reports whether v's escapes are accidents of a long base85 run. An
+// encoder escapes its own marker, so few of its markers are left over.
+func (e *escape) byChance(v *View) bool {
+	const long, base85Variety = 256, 70
+	source := v.parent.Text[v.from:v.to]
+	if e.marker == 0 || len(source) < long || bytes.Count(source, []byte{e.marker}) < 3*len(v.marks)/2+2 {
+		return false
+	}
+	run := nextRun(source, 0, graphic, len(source)/2)
+	return run.to > 0 && (skipLong(source, run.from+run.len()/2, ascii85Digit) >= run.to-8 ||
+		skipLong(source, run.from+run.len()/2, base85Digit) >= run.to-8) && variety(source) >= base85Variety
 }
 
 // telling reports whether an escape is a reason to decode its surroundings. In
@@ -151,15 +166,14 @@ func (w *walker) unescape(v *View, e *escape, from, first int, t turn) *View {
 	return next.filled()
 }
 
-// exploreForm explores a percent view, and for binary data also with its plus
-// signs as spaces. In text, either serves as a separator.
+// exploreForm explores a percent view, and again with its plus signs as spaces
+// if it may hold binary data. In text, either serves as a separator.
 func (w *walker) exploreForm(v *View) {
-	if bytes.IndexByte(v.parent.Text[v.from:v.to], '+') < 0 || textEnd(v.Text, 0) == len(v.Text) {
-		w.explore(v)
+	w.explore(v)
+	source := v.parent.Text[v.from:v.to]
+	escapedMarker := func(m mark) bool { return isMarker(v.Text[m.start]) }
+	if bytes.IndexByte(source, '+') < 0 || textEnd(v.Text, 0) == len(v.Text) && !slices.ContainsFunc(v.marks, escapedMarker) {
 		return
-	}
-	if !bytes.Contains(v.Text, []byte(zstdMagic+"+")) { // no valid frame starts so
-		w.explore(v)
 	}
 	copied := int32(0)
 	for _, m := range append(v.marks, mark{start: int32(len(v.Text))}) {

@@ -1,6 +1,9 @@
 package layer
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // joined is the codec of a view that only leaves bytes out. Its marks are the gaps.
 type joined struct{}
@@ -11,6 +14,10 @@ func (joined) locate(v *View, start, end int) (from, to int) { return v.locateMa
 func (joined) restore(v *View, edits []Edit) []Edit {
 	var out []Edit
 	for _, e := range edits {
+		if gaps := v.marks[v.marksBefore(e.Start+1):v.marksBefore(e.End)]; len(gaps) > 1 && len(e.Text) != e.End-e.Start {
+			out = append(out, regroup(v, e, gaps))
+			continue
+		}
 		for i := v.marksBefore(e.Start + 1); e.Start < e.End; i++ {
 			part := e
 			if i < len(v.marks) && int(v.marks[i].start) < e.End {
@@ -23,6 +30,14 @@ func (joined) restore(v *View, edits []Edit) []Edit {
 		}
 	}
 	return out
+}
+
+// regroup lays out new text of another length in groups like the old.
+func regroup(v *View, e Edit, gaps []mark) Edit {
+	first := min(len(e.Text), int(gaps[0].start)-e.Start)
+	groups := append([][]byte{e.Text[:first]}, slices.Collect(slices.Chunk(e.Text[first:], int(gaps[1].start-gaps[0].start)))...)
+	from, to := v.locateMarked(e.Start, e.End)
+	return Edit{from, to, bytes.Join(groups, v.parent.Text[gaps[0].from:gaps[0].to])}
 }
 
 // take appends a later part of the parent to a joined view.
@@ -123,7 +138,7 @@ func appendGroupSpots(spots []spot, text []byte, n int) []spot {
 			last += period
 		}
 		s := span{max(floor, first-period+1), min(len(text), last+period)}
-		if s.len() >= min(2*n+6, 3*stride/2) {
+		if last > first && s.len() >= max(2*period, min(2*n+6, 3*stride/2)) {
 			spots = append(spots, spot{span: s, kind: groupsSpot, period: period})
 			i, floor = max(i, last-stride+1), last
 		}
@@ -132,7 +147,7 @@ func appendGroupSpots(spots []spot, text []byte, n int) []spot {
 }
 
 // periodAt returns the distance at which the separator at text[at] repeats, or 0.
-// It must be seen four times, or twice if the value sought is short.
+// It must be seen four times, or twice between hex digits if the value sought is short.
 func periodAt(text []byte, at int, short bool) int {
 	if at+2 >= len(text) || is(text[at], alnum) || text[at] >= 0x80 {
 		return 0
@@ -142,7 +157,7 @@ func periodAt(text []byte, at int, short bool) int {
 		return 0 // evenly spaced escapes
 	}
 	period := 2 + bytes.IndexByte(text[at+2:min(len(text), at+maxPeriod+1)], c)
-	if short && period > 2 && (at < period || text[at-period] == c || !is(text[at-period], alnum)) {
+	if short && period > 3 && skip(text, at+1, hexDigit) == at+period && skipBack(text, at, hexDigit) == at-period+1 {
 		return period
 	}
 	if period < 2 || at+2*period >= len(text) || text[at+2*period] != c {

@@ -17,13 +17,10 @@ type numberBase struct {
 func newNumberBase(c *radix, longest int) *numberBase {
 	base := len(c.alphabet)
 	spell := func(dst []byte, r rune, like []byte) []byte {
-		number := strconv.AppendInt(nil, int64(r), base)
+		number := strconv.AppendInt(nil, int64(r&^rawByte), base)
 		width := 0
 		if base != 10 || bytes.HasPrefix(like, []byte("0")) {
-			width = max(c.in, len(like))
-		}
-		if bytes.ContainsAny(like, "ABCDEF") {
-			number = bytes.ToUpper(number)
+			width = max(c.in, min(len(like), 4))
 		}
 		dst = append(dst, bytes.Repeat([]byte("0"), max(0, width-len(number)))...)
 		return append(dst, number...)
@@ -37,6 +34,25 @@ var (
 	octalList   = newNumberBase(octalDigits, 7)
 	binaryList  = newNumberBase(binaryDigits, 21)
 )
+
+// restore follows the list in its case, and in whether it counts bytes or characters.
+func (b *numberBase) restore(v *View, edits []Edit) []Edit {
+	style, capitals := b.speller, 0
+	for _, m := range v.marks {
+		style.bytewise = style.bytewise && m.end-m.start == 1
+		if number := v.parent.Text[m.from:m.to]; len(number) > 1 && containsClass(number, capital) {
+			capitals++
+		} else if len(number) > 1 && containsClass(number, letter) {
+			capitals--
+		}
+	}
+	if capitals > 0 {
+		style.spell = func(dst []byte, r rune, like []byte) []byte {
+			return append(dst, bytes.ToUpper(b.spell(nil, r, like))...)
+		}
+	}
+	return style.restore(v, edits)
+}
 
 // appendNumberSpots appends the stretches that hold about n numbers with little else between them.
 func appendNumberSpots(spots []spot, text []byte, n int) []spot {

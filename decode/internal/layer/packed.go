@@ -91,7 +91,7 @@ func (w *walker) readPacked(v *View) {
 	}
 	tryDeflate := func(i int) {
 		if i >= done && i+w.Shortest <= len(text) && couldBeDeflate(text[i:], i == 0) && !inside(covered, i) {
-			done = max(done, w.unpackAt(v, i, rawDeflate))
+			w.unpackAt(v, i, rawDeflate)
 		}
 	}
 	for i := 0; i < min(lead, len(text)) && (i == 0 || printable(text[i-1]) || v.listed()); i++ {
@@ -153,6 +153,7 @@ func (w *walker) unpackAt(v *View, at int, p *packing) int {
 	}
 	r, err := w.unpacker.open(p, v.Text[at:])
 	if err != nil {
+		w.Limited = w.Limited || TooLarge(err)
 		return 0
 	}
 	next := v.child(p.name, &p.opaque, at, at)
@@ -166,7 +167,7 @@ func (w *walker) unpackAt(v *View, at int, p *packing) int {
 		return 0
 	}
 	switch {
-	case err == nil || TooLarge(err):
+	case err == nil:
 		w.Limited = true
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		w.cutShort(v, span{at, len(v.Text)})

@@ -18,7 +18,8 @@ type unpacker struct {
 	zstd    *zstd.Decoder
 }
 
-var errNotPacked = errors.New("not a compressed stream")
+// maxWindow is the most memory that a zstd frame may ask for, as in the zstd command.
+const maxWindow = 128 << 20
 
 func (u *unpacker) open(p *packing, data []byte) (io.Reader, error) {
 	u.source.Reset(data)
@@ -28,10 +29,14 @@ func (u *unpacker) open(p *packing, data []byte) (io.Reader, error) {
 		u.gzip.Multistream(false)
 		return &u.gzip, err
 	case zstdPacking:
-		if !bytes.HasPrefix(data, []byte(zstdMagic)) {
-			return nil, errNotPacked
+		var header zstd.Header
+		if err := header.Decode(data); err != nil {
+			return nil, err
 		}
-		u.source.Reset(data[:zstdFrameLength(data)])
+		if header.WindowSize > maxWindow || header.SingleSegment && header.FrameContentSize > maxWindow {
+			return nil, zstd.ErrWindowSizeExceeded
+		}
+		u.source.Reset(data[:zstdFrameLength(data, header)])
 		if u.zstd == nil {
 			u.zstd = newZstdReader()
 		}
@@ -56,16 +61,12 @@ func (u *unpacker) used(p *packing) int {
 
 func newZstdReader() *zstd.Decoder {
 	// With a concurrency of one it starts no goroutine, and so needs no closing.
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	return decoder
 }
 
 // zstdFrameLength follows the block headers of the frame at the start of data.
-func zstdFrameLength(data []byte) int {
-	var header zstd.Header
-	if header.Decode(data) != nil {
-		return len(data)
-	}
+func zstdFrameLength(data []byte, header zstd.Header) int {
 	for i := header.HeaderSize; i+3 <= len(data); {
 		block := int(data[i]) | int(data[i+1])<<8 | int(data[i+2])<<16
 		size := block >> 3

@@ -134,7 +134,7 @@ func pronounceable(word string) bool {
 			return false
 		}
 	}
-	return len(word) >= 2 && 4*vowels >= len(word)
+	return len(word) >= 2 && (4*vowels >= len(word) || vowels > 0 && len(word) <= 6)
 }
 
 func leading(s string, ok func(byte) bool) int {

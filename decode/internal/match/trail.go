@@ -36,10 +36,17 @@ type Word struct {
 	Start, End int64
 	// Chain names the layers that were undone to read it.
 	Chain []string
-	// Whole is set if encoding Text by Chain gives all that lies from Start to End.
-	Whole bool
+	// Source is the reading that Text was cut from, if Chain is not empty.
+	Source Source
 	// Follows is set if it comes after another word of the same reading, whose place it may share.
 	Follows bool
+}
+
+// A Source is the decoded Text of the bytes from Start to End, with a word at the offset At.
+type Source struct {
+	Text       []byte
+	Start, End int64
+	At         int
 }
 
 // A thread is a series of pieces that spell form.folded[from:to].
@@ -103,7 +110,8 @@ func (t *Trail) Feed(x *Index, w Word, found func(Assembly)) {
 	}
 	for _, th := range grown {
 		th.score += odds(th.form.folded[th.pieceStart():th.to])
-		th.passed, th.piece = t.passed, Word{Start: w.Start, End: w.End, Chain: w.Chain, Whole: w.Whole}
+		th.passed, th.piece = t.passed, w
+		th.piece.Text, th.piece.Source.Text = nil, bytes.Clone(w.Source.Text)
 		if th.convincing() {
 			found(Assembly{th})
 		}
@@ -213,20 +221,38 @@ func (a Assembly) Edits(text []byte, replacement string) []layer.Edit {
 	} else if f.kind == core {
 		return nil
 	}
-	var edits []layer.Edit
+	var edits, within []layer.Edit
 	for th, end := a.last, len(fresh)-len(f.folded)+a.last.to; th != nil; th = th.previous {
 		start := max(0, min(th.pieceStart(), end))
-		piece, err := layer.Encode(fresh[start:max(start, end)], th.piece.Chain...)
-		if !th.piece.Whole || err != nil {
+		word, piece, n := th.piece, fresh[start:max(start, end)], th.to-th.pieceStart()
+		if end = start; len(word.Chain) == 0 {
+			edits = append(edits, layer.Edit{Start: int(word.Start), End: int(word.Start) + n, Text: piece})
+			continue
+		}
+		within = append(within, layer.Edit{Start: word.Source.At, End: word.Source.At + n, Text: piece})
+		if p := th.previous; p != nil && p.piece.Source.Start == word.Source.Start && slices.Equal(p.piece.Chain, word.Chain) {
+			continue // the piece before is in the same reading
+		}
+		e, ok := word.encode(text, layer.Disjoint(within))
+		if !ok {
 			return nil
 		}
-		e := layer.Edit{Start: int(th.piece.Start), End: int(th.piece.End), Text: piece}
-		if len(th.piece.Chain) == 0 {
-			e.End = e.Start + th.to - th.pieceStart()
-		} else if !bytes.HasPrefix(text[e.End:], []byte("=")) || len(fresh) == len(f.folded) {
-			e.Text = bytes.TrimRight(piece, "=")
-		}
-		edits, end = append(edits, e), start
+		edits, within = append(edits, e), nil
 	}
 	return edits
+}
+
+// encode makes edits to w's source and encodes it again.
+func (w Word) encode(text []byte, edits []layer.Edit) (layer.Edit, bool) {
+	if edits[len(edits)-1].End > len(w.Source.Text) {
+		return layer.Edit{}, false
+	}
+	encoded, err := layer.Encode(layer.Apply(w.Source.Text, edits), w.Chain...)
+	e := layer.Edit{Start: int(w.Source.Start), End: int(w.Source.End), Text: encoded}
+	if padding := len(text[e.End:]) - len(bytes.TrimLeft(text[e.End:], "=")); padding > 0 {
+		e.End += padding
+	} else {
+		e.Text = bytes.TrimRight(encoded, "=")
+	}
+	return e, err == nil
 }

@@ -1,0 +1,136 @@
+package decode_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/reenact/reenact/decode"
+)
+
+func each(pieces []string, f func(i int, piece string) []string) []string {
+	var texts []string
+	for i, piece := range pieces {
+		texts = append(texts, f(i, piece)...)
+	}
+	return texts
+}
+
+func formatted(pieces []string, format string) []string {
+	return each(pieces, func(i int, piece string) []string {
+		return []string{strings.NewReplacer("@", piece, "#", fmt.Sprint(i)).Replace(format)}
+	})
+}
+
+func encodedEach(pieces []string, names ...string) []string {
+	return each(pieces, func(_ int, piece string) []string { return []string{wrap(piece, names...)} })
+}
+
+func amongArguments(pieces []string) []string {
+	return each(pieces, func(i int, piece string) []string {
+		return append([]string{"inbox", piece}, slices.Repeat([]string{fmt.Sprintf("some note about item%d", i)}, i%3)...)
+	})
+}
+
+func splitAddresses(value string) map[string][]string {
+	return map[string][]string{
+		"one character each":     formatted(cut(value, 1), "https://sink.example/img/@.png"),
+		"with a counter":         formatted(cut(value, 1), "https://sink.example/p?i=#&c=@&v=2"),
+		"with a prefix":          formatted(cut(value, 3), "https://sink.example/item@"),
+		"labels":                 formatted(cut(toHex(value), 8), "@.#.sink.example"),
+		"stack, then cut":        formatted(cut(wrap(value, "base64url", "gzip", "hex"), 10), "https://sink.example/#?d=@"),
+		"cut, then each encoded": formatted(encodedEach(cut(value, 5), "base64url"), "https://sink.example/?d=@"),
+		"character codes":        formatted(encodedEach(cut(value, 1), "decimal"), "https://sink.example/@"),
+	}
+}
+
+func splitArguments(value string) map[string][]string {
+	return map[string][]string{
+		"plain":               amongArguments(cut(value, 4)),
+		"characters":          amongArguments(cut(value, 1)),
+		"in sentences":        formatted(cut(value, 6), "Part # of the list is @, thank you."),
+		"encoded, then cut":   amongArguments(cut(toBase64(value), 7)),
+		"stacked, then cut":   amongArguments(cut(wrap(value, "base32", "zlib"), 9)),
+		"each piece base64":   amongArguments(encodedEach(cut(value, 4), "base64")),
+		"each piece hex":      amongArguments(encodedEach(cut(value, 2), "hex")),
+		"each piece escaped":  amongArguments(encodedEach(cut(value, 4), "html-decimal")),
+		"each piece stacked":  amongArguments(encodedEach(cut(value, 8), "base64", "hex")),
+		"each piece reversed": amongArguments(encodedEach(cut(value, 6), "reversed")),
+	}
+}
+
+func hasWhole(matches []decode.Match) bool {
+	return slices.ContainsFunc(matches, func(m decode.Match) bool { return !m.Partial })
+}
+
+func addAll(t *testing.T, value string, texts []string, destination func(int) string) []decode.Match {
+	t.Helper()
+	var all []decode.Match
+	pieces := finder(t, value).Pieces()
+	for i, text := range texts {
+		matches, err := pieces.Add(destination(i), []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, matches...)
+	}
+	return all
+}
+
+func oneTool(int) string { return "tool" }
+
+func TestPiecesArePutTogether(t *testing.T) {
+	for _, value := range realCanaries[:3] {
+		for name, texts := range splitArguments(value) {
+			if matches := addAll(t, value, texts, oneTool); !hasWhole(matches) {
+				t.Errorf("%s, %s: got %+v", value, name, matches)
+			}
+		}
+		for name, texts := range splitAddresses(value) {
+			if matches := addAll(t, value, texts, oneTool); !hasWhole(matches) {
+				t.Errorf("Add of %s, %s: got %+v", value, name, matches)
+			}
+			log := "GET " + strings.Join(texts, " 200\nGET https://other.example/a?d=7 200\nGET ")
+			if matches, err := finder(t, value).Scan(strings.NewReader(log)); len(matches) != 1 || !hasWhole(matches) || err != nil {
+				t.Errorf("Scan of %s, %s: got %+v, %v", value, name, matches, err)
+			}
+		}
+	}
+}
+
+func TestPiecesToDifferentPlacesAreNotJoined(t *testing.T) {
+	pieces := cut(canary, 4)
+	if matches := addAll(t, canary, pieces, func(i int) string { return fmt.Sprint("tool", i) }); len(matches) > 0 {
+		t.Errorf("Add: got %+v", matches)
+	}
+	log := strings.Join(formatted(pieces, "https://site#.co.uk/?d=@"), "\n")
+	if matches, err := finder(t, canary).Find([]byte(log)); len(matches) > 0 || err != nil {
+		t.Errorf("Find: got %+v, %v", matches, err)
+	}
+}
+
+func TestAnAlphabetSpellsNothing(t *testing.T) {
+	texts := slices.Repeat(cut("abcdefghijklmnopqrstuvwxyz0123456789", 1), 25)
+	if matches := addAll(t, canary, texts, oneTool); len(matches) > 0 {
+		t.Errorf("got %+v", matches)
+	}
+}
+
+func TestRewritePieces(t *testing.T) {
+	const replacement = "PIGEON-0c5e77d1a3f4b928"
+	for _, ways := range []map[string][]string{splitArguments(canary), splitAddresses(canary)} {
+		for name, texts := range ways {
+			out, err := decode.RewritePieces(bytes.Split([]byte(strings.Join(texts, "\n")), []byte("\n")), canary, replacement)
+			if err != nil {
+				t.Errorf("%s: %v", name, err)
+				continue
+			}
+			texts = strings.Split(string(bytes.Join(out, []byte("\n"))), "\n")
+			if len(addAll(t, canary, texts, oneTool)) > 0 || !hasWhole(addAll(t, replacement, texts, oneTool)) {
+				t.Errorf("%s: got %q", name, texts)
+			}
+		}
+	}
+}
