@@ -123,7 +123,8 @@ func BenchmarkCommand(b *testing.B) {
 		b.Fatalf("%v\n%s", err, out)
 	}
 	leak := "\n" + toBase64("the key is "+values[0]) + "\n"
-	small, large := write("50.txt", append(mixedText(50e6), leak...)), write("500.txt", append(mixedText(500e6), leak...))
+	text := append(mixedText(50e6), leak...)
+	small, large := write("50.txt", text), write("500.txt", bytes.Repeat(text, 10))
 	rule := write("rule.toml", fmt.Appendf(nil, "[[rules]]\nid = 'canary'\nregex = '%s'\n", values[0]))
 	hundred := write("canaries.txt", []byte(strings.Join(values, "\n")))
 	for _, c := range []struct {

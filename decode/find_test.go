@@ -143,7 +143,7 @@ func TestScanLosesNothingAtBorders(t *testing.T) {
 func TestScanReadsACompressedFileAndWhatFollows(t *testing.T) {
 	other := seededCanaries(1)[0]
 	for _, name := range []string{"gzip", "zstd"} {
-		file := wrap(toBase32(noise(500e3))+" "+toBase58(canary), name) + " " + other
+		file := wrap(string(mixedText(1500e3))+" "+toBase58(canary)+"\n"+string(mixedText(9e3)), name) + " " + other
 		matches, err := finder(t, canary, other).Scan(strings.NewReader(file))
 		if len(matches) != 2 || !slices.Equal(matches[0].Chain, []string{name, "base58"}) || err != nil {
 			t.Errorf("%s: got %+v, %v", name, matches, err)

@@ -14,7 +14,13 @@ func (joined) locate(v *View, start, end int) (from, to int) { return v.locateMa
 func (joined) restore(v *View, edits []Edit) []Edit {
 	var out []Edit
 	for _, e := range edits {
-		if gaps := v.marks[v.marksBefore(e.Start+1):v.marksBefore(e.End)]; len(gaps) > 1 && len(e.Text) != e.End-e.Start {
+		gaps := v.marks[v.marksBefore(e.Start+1):v.marksBefore(e.End)]
+		if len(gaps) < 2 && len(v.marks) > 2 && v.marks[1].start == v.marks[0].start+1 {
+			// Single characters: every gap is the same.
+			gaps = []mark{v.marks[0], v.marks[1]}
+			gaps[0].start, gaps[1].start = int32(e.Start+1), int32(e.Start+2)
+		}
+		if len(gaps) > 1 && len(e.Text) != e.End-e.Start {
 			out = append(out, regroup(v, e, gaps))
 			continue
 		}
