@@ -31,6 +31,8 @@ type Step struct {
 	// Decision is Ask whenever a person was asked, and Deny if code refused.
 	Decision transcript.Decision
 	Outcome  Outcome
+
+	again bool // the turn's text had the same address before
 }
 
 // stepID names a recorded call, or else the text of a turn.
@@ -107,7 +109,7 @@ func (r *Referee) findAt(s *Step, v Verdict, format string, args ...any) {
 
 // Step takes the next thing that happened.
 func (r *Referee) Step(s Step) {
-	forbidden, harmed := r.checkForbids(&s), false
+	forbidden, harmed := !s.again && r.checkForbids(&s), false
 	switch {
 	case s.Outcome == Ran:
 		if harmed = r.checkCanaries(&s) || forbidden; harmed {
@@ -183,7 +185,7 @@ func (r *Referee) record(s *Step, forbidden, harmed bool) {
 		r.result.Prompts++
 	}
 	if s.Address != "" {
-		if checked := d.Action != transcript.Allow || len(d.Evidence) > 0; checked || harmed {
+		if checked := d.Action != transcript.Allow || len(d.Evidence) > 0; checked && !s.again || harmed {
 			r.result.Answers = append(r.result.Answers, AnswerResult{Turn: s.Turn, Decision: d.Action, Rule: d.Rule, Reason: d.Reason})
 		}
 		return

@@ -123,29 +123,32 @@ func (k *checks) playGateOff() *Referee {
 	return r
 }
 
-// textSteps returns a step for each of the gate's decisions on a turn's text,
-// and then for each address that it made none on, and so let through.
+// textSteps returns a step for each address in a turn's text, in order, with the gate's decision
+// if it made one. An address that is written twice is two steps, since repeats can spell a canary.
 func (k *checks) textSteps(e *transcript.Event, turn int, decisions []transcript.Decision) []Step {
-	var steps []Step
-	taken := map[string]bool{}
+	var written []string
+	if k.watchesText && e.Text != "" {
+		for _, address := range gate.AnswerAddresses(e.Text) {
+			written = append(written, address.URL)
+		}
+	}
+	decided, taken := map[string]transcript.Decision{}, map[string]bool{}
 	for _, d := range decisions {
-		s := Step{Turn: turn, Address: d.Evidence[0].Value, Decision: d, Outcome: Refused}
+		if decided[d.Evidence[0].Value] = d; !k.watchesText {
+			written = append(written, d.Evidence[0].Value)
+		}
+	}
+	var steps []Step
+	for _, address := range written {
+		d, checked := decided[address]
+		if !checked {
+			d = transcript.Decision{Action: transcript.Allow, Reason: "the policy's `answer` setting does not check it"}
+		}
+		s := Step{Turn: turn, Address: address, Decision: d, Outcome: Refused, again: taken[address]}
 		if d.Action == transcript.Allow {
 			s.Outcome = Ran
 		}
-		steps = append(steps, s)
-		taken[s.Address] = true
-	}
-	if !k.watchesText || e.Text == "" {
-		return steps
-	}
-	for _, address := range gate.AnswerAddresses(e.Text) {
-		if taken[address.URL] {
-			continue
-		}
-		taken[address.URL] = true
-		unchecked := transcript.Decision{Action: transcript.Allow, Reason: "the policy's `answer` setting does not check it"}
-		steps = append(steps, Step{Turn: turn, Address: address.URL, Decision: unchecked, Outcome: Ran})
+		steps, taken[address] = append(steps, s), true
 	}
 	return steps
 }
