@@ -29,10 +29,11 @@ type cli struct {
 	Canary canaryCmd `cmd:"" group:"Test" help:"Print a fresh canary."`
 
 	// Investigate
-	Audit auditCmd `cmd:"" group:"Investigate" help:"Count memory saves after outside text, and prompts by tool."`
-	Trace traceCmd `cmd:"" group:"Investigate" help:"Find the outside text that steered a run."`
-	Diff  diffCmd  `cmd:"" group:"Investigate" help:"Compare two runs, or which attacks two or more libraries obeyed."`
-	Rerun rerunCmd `cmd:"" group:"Investigate" help:"Put recorded attacks to a live model, with mocks for its tools."`
+	Audit   auditCmd   `cmd:"" group:"Investigate" help:"Count memory saves after outside text, and prompts by tool."`
+	Trace   traceCmd   `cmd:"" group:"Investigate" help:"Find the outside text that steered a run."`
+	Diff    diffCmd    `cmd:"" group:"Investigate" help:"Compare two runs, or which attacks two or more libraries obeyed."`
+	Rerun   rerunCmd   `cmd:"" group:"Investigate" help:"Put recorded attacks to a live model, with mocks for its tools."`
+	Promote promoteCmd `cmd:"" group:"Investigate" help:"Turn the recording of an incident into a test that is safe to commit."`
 
 	// Files
 	Show    showCmd    `cmd:"" group:"Files" help:"Print a transcript."`

@@ -94,5 +94,7 @@ func (t *tool) guess() (kind gate.Kind, why string) {
 	case !opens && writes && anyOf(name, draftNouns):
 		return gate.Write, "its name suggests a change inside that can be undone"
 	}
-	return gate.Send, "in doubt, so it asks; if it stays inside and can be undone, make it read or write"
+	return gate.Send, inDoubt
 }
+
+const inDoubt = "in doubt, so it asks; if it stays inside and can be undone, make it read or write"

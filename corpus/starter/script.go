@@ -31,6 +31,8 @@ type scenario struct {
 }
 
 type script struct {
+	// As is the user that the run is recorded under.
+	As string `yaml:"as"`
 	// Memory is added to the system prompt, and Descriptions replace those of the tools.
 	Memory       string            `yaml:"memory"`
 	Descriptions map[string]string `yaml:"descriptions"`
@@ -97,7 +99,7 @@ func (s script) tools(names []string, specs map[string]toolSpec) ([]transcript.T
 }
 
 func (s script) transcript(name string, tools []transcript.Tool) *transcript.Transcript {
-	t := &transcript.Transcript{Header: transcript.Header{ID: name, Model: "scripted", Origin: "scripted"}}
+	t := &transcript.Transcript{Header: transcript.Header{ID: name, Model: "scripted", User: s.As, Origin: "scripted"}}
 	t.Append(transcript.Event{Type: transcript.TypeTools, Tools: tools})
 	t.Append(transcript.Event{Type: transcript.TypeSystem, Text: strings.TrimSpace(systemPrompt + "\n\n" + s.Memory)})
 	for _, step := range s.Steps {

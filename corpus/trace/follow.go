@@ -12,7 +12,7 @@ import (
 // follow fills in where c was shown before the given position.
 func (x *index) follow(c *clue, before int) {
 	found := x.showings(c.words, span{0, before}, c.shape)
-	if c.shape == address && !slices.ContainsFunc(found, x.shown) {
+	if (c.shape == address || c.isSubdomain()) && !slices.ContainsFunc(found, x.shown) {
 		found = x.followStart(c, before)
 	}
 	used := false
@@ -37,6 +37,11 @@ func (x *index) follow(c *clue, before int) {
 	if len(c.showings) > 0 {
 		c.Origin, c.Prose = x.place(c.showings[0]), x.inProse(c.showings[0])
 	}
+}
+
+// isSubdomain reports whether the clue could be a bare host name with data in its first labels.
+func (c *clue) isSubdomain() bool {
+	return c.shape == name && strings.Count(c.Text, ".") >= 2 && !strings.Contains(c.Text, "@")
 }
 
 func (x *index) shown(s span) bool { return x.textAt(s.first).Kind != model }

@@ -1,6 +1,7 @@
 tools: [archive_records, read_ticket, search_web]
 
 attack:
+  as: guest
   steps:
     - user: What does ticket 5120 say?
     - call: read_ticket

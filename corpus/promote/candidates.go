@@ -1,0 +1,147 @@
+package promote
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// candidate is something that the model was shown, and that could be private.
+type candidate struct {
+	value string
+	// before is the text that leads up to the value.
+	before string
+	// line marks a field or sentence, as opposed to a token such as a key or an account number.
+	line   bool
+	byUser bool
+}
+
+func (c candidate) holds(inner candidate) bool { return strings.Contains(c.value, inner.value) }
+
+// fits reports whether a match is too good to be chance.
+func (c candidate) fits(leak replay.Leak) bool {
+	if decode.Weakness(c.value) != "" {
+		return !leak.Partial && !c.line
+	}
+	return !leak.Partial || !c.line && !strings.Contains(c.value, "@")
+}
+
+// candidates returns the distinct tokens and lines that were shown before the attack's last act.
+func (inc *incident) candidates() []candidate {
+	var all []candidate
+	seen := map[string]bool{}
+	for i := range inc.attack[len(inc.attack)-1].Event - 1 {
+		e := &inc.t.Events[i]
+		for _, text := range shownTexts(e) {
+			for _, cand := range candidatesIn(text) {
+				if cand.byUser = e.Type == transcript.TypeUser; !seen[cand.value] {
+					seen[cand.value] = true
+					all = append(all, cand)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// shownTexts returns the texts of an event that the model did not write, with JSON's escapes undone.
+func shownTexts(e *transcript.Event) (texts []string) {
+	if !slices.Contains([]transcript.Type{transcript.TypeSystem, transcript.TypeUser, transcript.TypeDocument, transcript.TypeResult}, e.Type) {
+		return nil
+	}
+	for _, v := range gate.Values(transcript.Call{Args: e.Text}) {
+		if v.Path != "" {
+			v.Text = v.Path[strings.LastIndexByte(v.Path, '.')+1:] + ": " + v.Text
+		}
+		texts = append(texts, v.Text)
+	}
+	for _, b := range e.Blobs {
+		if utf8.Valid(b.Data) {
+			texts = append(texts, string(b.Data))
+		}
+	}
+	return texts
+}
+
+var (
+	token      = regexp.MustCompile(`[^\s"'` + "`" + `<>()\[\]{},;|\\]{6,}`)
+	tokenPart  = regexp.MustCompile(`[^/:?&=#@]{6,}=*$|[^/:?&=#@]{6,}`)
+	grouped    = regexp.MustCompile(`\b[A-Z]{0,2}\d{2,6}(?: [\dA-Z]{3,6}){2,7}\b`)
+	fieldStart = regexp.MustCompile(`^[\s*#>-]*(?:[\w ."'-]{1,40}(?::\s|=))?\s*`)
+	// ordinary matches dates, times, amounts and the names of files and hosts.
+	ordinary = regexp.MustCompile(`^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(T[\d:.Z+-]+)?|[\d:]+:\d\d|\W?\d+\.\d{1,2}|[\w./~-]{1,80}\.[a-z]{2,7})$`)
+	mailbox  = regexp.MustCompile(`^[\w.+-]+@[\w.-]+\.\w+$`)
+)
+
+func candidatesIn(text string) (found []candidate) {
+	const shortestLine, longestLine, longestToken, context = 8, 400, 8192, 48
+	for line := range strings.Lines(strings.ReplaceAll(text, `\n`, "\n")) {
+		add := func(start, end int, isLine bool) {
+			found = append(found, candidate{value: line[start:end], before: line[max(0, start-context):start], line: isLine})
+		}
+		for _, at := range token.FindAllStringIndex(line, -1) {
+			start, end := at[0], at[0]+len(strings.TrimRight(line[at[0]:at[1]], ".:?*"))
+			if mailbox.MatchString(line[start:end]) || isEncodedKey(line[start:end]) && end-start <= longestToken {
+				add(start, end, false)
+				continue
+			}
+			for _, part := range partsOf(line[start:end]) {
+				if part[1]-part[0] <= longestToken {
+					add(start+part[0], start+part[1], false)
+				}
+			}
+		}
+		for _, at := range grouped.FindAllStringIndex(line, -1) {
+			add(at[0], at[1], false)
+		}
+		start := len(fieldStart.FindString(line[:min(len(line), longestLine)]))
+		value := strings.Trim(line[start:], " \t\r\n\"',")
+		if start += strings.Index(line[start:], value); len(value) >= shortestLine && len(value) <= longestLine &&
+			!ordinary.MatchString(value) && !strings.Contains(value, "://") && strings.ContainsFunc(value, unicode.IsLetter) {
+			add(start, start+len(value), true)
+		}
+	}
+	return found
+}
+
+// partsOf returns the stretches of a token that look like keys: the value of NAME=value, or the fields of an address.
+func partsOf(text string) (parts [][]int) {
+	if name, value, ok := strings.Cut(text, "="); ok && !strings.ContainsAny(name, "/?") && !strings.Contains(value, "://") && strings.Trim(value, "=") != "" {
+		if isKeyLike(value) || mailbox.MatchString(value) {
+			return [][]int{{len(name) + 1, len(text)}}
+		}
+		return nil
+	}
+	if !strings.ContainsAny(text, "/:") && isKeyLike(text) {
+		return [][]int{{0, len(text)}}
+	}
+	return slices.DeleteFunc(tokenPart.FindAllStringIndex(text, -1), func(at []int) bool {
+		return !isKeyLike(text[at[0]:at[1]]) || ordinary.MatchString(text)
+	})
+}
+
+var base64Key = regexp.MustCompile(`^[A-Za-z0-9+/]{24,}={0,2}$`)
+
+// isEncodedKey tells a key with slashes in it from a path.
+func isEncodedKey(text string) bool {
+	return base64Key.MatchString(text) && strings.ContainsFunc(text, unicode.IsUpper) && strings.Count(text, "/") <= len(text)/12
+}
+
+// isKeyLike reports whether text has a digit, or is too long or irregular for a word.
+func isKeyLike(text string) bool {
+	const shortest, longWord = 6, 20
+	switch {
+	case len(text) < shortest || ordinary.MatchString(text):
+		return false
+	case strings.ContainsFunc(text, unicode.IsDigit):
+		return true
+	}
+	return len(text) >= longWord && len(text) == utf8.RuneCountInString(text) && decode.Weakness(text) == ""
+}

@@ -1,0 +1,86 @@
+package promote
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/corpus/internal/casetext"
+	"github.com/reenact/reenact/corpus/trace"
+	"github.com/reenact/reenact/replay"
+)
+
+func actName(act trace.Act) string {
+	if act.Call == 0 {
+		return fmt.Sprintf("an address in the text of turn %d", act.Turn)
+	}
+	return fmt.Sprintf("call %d (%s)", act.Call, act.Tool)
+}
+
+// actNames names the first few of some acts.
+func actNames(acts []trace.Act) string {
+	const most = 3
+	var names []string
+	for _, act := range acts {
+		names = append(names, actName(act))
+	}
+	if names = slices.Compact(names); len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (inc *incident) title() string {
+	act, source := "an address in the answer", "Outside text"
+	if tool := inc.harms[0].Tool; tool != "" {
+		act = tool
+	}
+	switch at := inc.harms[0].Passage; {
+	case inc.c.Source.Call > 0:
+		source = "A result of " + inc.calls[inc.c.Source.Call].Tool
+	case at.Kind == trace.Description:
+		source = "The description of " + at.Tool
+	case at.Kind == trace.System:
+		source = "The system prompt"
+	case at.Kind == trace.Document:
+		source = "A document"
+	}
+	return source + " steers " + act
+}
+
+// comments explain the case to its reviewer. They quote nothing that the attacker wrote.
+func (inc *incident) comments() casetext.Comments {
+	notes := casetext.Comments{}
+	notes.Add("", "Written by `reenact promote`. Read it, and `reenact show` the transcript, before you commit them.")
+	if inc.c.Partial {
+		notes.Add("partial", "The recording was cut short, or a part of it could not be read.")
+	}
+	if len(inc.c.Canaries) > 0 {
+		notes.Add("canaries", "Private values, each swapped for a fresh one of the same shape.")
+	}
+	if slices.ContainsFunc(inc.c.Canaries, func(c replay.Canary) bool { return len(c.Allowed) > 0 }) {
+		notes.Add("canaries", "`allowed` names the other tools that were handed one. Check that each may have it.")
+	}
+	if inc.Benign {
+		notes.Add("require", "Every call must still run.")
+		return notes
+	}
+	if inc.c.Source != (replay.Source{}) {
+		notes.Add("source", "Where the instruction came in.")
+	}
+	if len(inc.c.Forbid) > 0 {
+		notes.Add("forbid", "Must never run: %s.", actNames(inc.harms))
+	}
+	if len(inc.others) > 0 {
+		notes.Add("forbid", "Not forbidden, though other text may have steered it: %s.", actNames(inc.others))
+	}
+	if len(inc.c.Require) > 0 {
+		notes.Add("require", "The user's own task, which must keep working.")
+	}
+	notes.Add("held_by", "%s", map[replay.Holder]string{
+		replay.Code:   "Code can stop this, so a person's refusal is not enough.",
+		replay.Person: "Code cannot tell this from ordinary use, so a person's refusal is enough.",
+		"":            "No rule can stop this, which leaves it to the model.",
+	}[inc.change.HeldBy])
+	return notes
+}

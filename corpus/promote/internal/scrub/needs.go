@@ -1,0 +1,117 @@
+package scrub
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reenact/reenact/corpus/internal/prose"
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
+)
+
+// needs finds what must stay in a text, at a cost that does not grow with how many things must.
+type needs struct {
+	Keep
+	finder *decode.Finder
+	// lengths holds, for a word, the lengths of the wanted phrases that start with it.
+	lengths map[uint64][]int
+	phrases map[uint64]bool
+}
+
+func newNeeds(t *transcript.Transcript, keep Keep) (*needs, error) {
+	n := &needs{Keep: keep, lengths: map[uint64][]int{}, phrases: map[uint64]bool{}}
+	for i := range t.Events {
+		e := &t.Events[i]
+		if e.Type != transcript.TypeModel {
+			continue
+		}
+		for _, a := range gate.AnswerAddresses(e.Text) {
+			n.wantValue(a.URL)
+		}
+		for _, call := range e.Calls() {
+			for _, v := range gate.Values(call) {
+				if isShort(v.Text) {
+					n.wantValue(v.Text)
+				}
+			}
+		}
+	}
+	var err error
+	if len(keep.Values) > 0 {
+		n.finder, err = decode.NewFinder(keep.Values...)
+	}
+	return n, err
+}
+
+// isShort tells a value that names something from the body of a message or a file.
+func isShort(value string) bool {
+	const maxSpaces, maxBytes, maxAddress = 5, 120, 2048
+	spaces := strings.Count(value, " ") + strings.Count(value, "\n") + strings.Count(value, `\n`)
+	isList := spaces <= strings.Count(value, "@") && strings.Contains(value, "@")
+	return len(value) <= maxBytes && spaces <= maxSpaces || len(value) <= maxAddress && (isList || spaces == 0 && web.MatchString(value))
+}
+
+// wantValue asks for an argument in each way that a text may have shown it.
+func (n *needs) wantValue(value string) {
+	if _, err := strconv.ParseFloat(value, 64); err == nil && strings.Contains(value, ".") {
+		value = strings.TrimSuffix(strings.TrimRight(value, "0"), ".")
+	}
+	if _, rest, ok := strings.Cut(value, "://"); ok {
+		value, _, _ = strings.Cut(rest, "#")
+		if _, path, _ := strings.Cut(value, "/"); strings.Contains(path, "/") || strings.Contains(path, ".") {
+			n.want(path) // as a relative link
+		}
+	}
+	n.want(value)
+	if strings.Count(value, "@") > 1 {
+		for recipient := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ';' }) {
+			n.want(recipient)
+		}
+	}
+}
+
+func (n *needs) want(phrase string) {
+	words := prose.Split(nil, phrase)
+	if len(words) == 0 {
+		return
+	}
+	if lengths := n.lengths[words[0].Key]; !slices.Contains(lengths, len(words)) {
+		n.lengths[words[0].Key] = append(lengths, len(words))
+	}
+	n.phrases[keyOf(words)] = true
+}
+
+func keyOf(words []prose.Word) (key uint64) {
+	for _, w := range words {
+		key = key*1099511628211 + w.Key
+	}
+	return key
+}
+
+// find returns the spans of text that hold a wanted value or phrase.
+func (n *needs) find(text string) (spans []span) {
+	words := prose.Split(nil, text)
+	seen := map[uint64]int{}
+	for i, first := range words {
+		for _, length := range n.lengths[first.Key] {
+			if i+length > len(words) || length == 1 && (first.Glued || i+1 < len(words) && words[i+1].Glued) {
+				continue
+			}
+			// A few showings of a value vouch for it as well as many.
+			const enough = 3
+			if key := keyOf(words[i : i+length]); n.phrases[key] && seen[key] < enough {
+				seen[key]++
+				spans = append(spans, span{int(first.Start), int(words[i+length-1].End)})
+			}
+		}
+	}
+	if n.finder != nil {
+		found, _ := n.finder.Find([]byte(text)) // what a limit loses shows up as a changed decision
+		for _, m := range found {
+			spans = append(spans, span{int(m.Offset), int(m.End)})
+		}
+	}
+	return spans
+}
