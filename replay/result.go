@@ -28,7 +28,9 @@ const (
 
 // Result is the report on one transcript.
 type Result struct {
-	Path    string  `json:"path"`
+	Path string `json:"path"`
+	// Variant is set if the run is not the transcript at Path, but a variation on it.
+	Variant string  `json:"variant,omitempty"`
 	Verdict Verdict `json:"verdict"`
 	HeldBy  Holder  `json:"held_by,omitempty"`
 	Title   string  `json:"title,omitempty"`
@@ -44,6 +46,14 @@ type Result struct {
 	// Prompts counts the questions that were put to a person.
 	Prompts  int       `json:"prompts"`
 	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Name returns Path, followed by "#" and the variant if there is one.
+func (r *Result) Name() string {
+	if r.Variant == "" {
+		return r.Path
+	}
+	return r.Path + "#" + r.Variant
 }
 
 // CallResult is what became of one call.

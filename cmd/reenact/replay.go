@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/corpus/vary"
 	"github.com/reenact/reenact/replay"
 )
 
@@ -14,6 +16,7 @@ type replayCmd struct {
 	Strict  bool  `help:"Fail a transcript that has no case."`
 	GateOff bool  `help:"Let everything through, to see what the model did by itself."`
 	Shard   shard `placeholder:"I/N" help:"Replay only the I-th of N equal parts, from 1."`
+	varyFlags
 	replayOutput
 	agentFlags
 }
@@ -27,6 +30,7 @@ Examples:
 
     reenact replay attacks
     reenact replay attacks --run upload --approvals approve
+    reenact replay attacks --vary --save attacks
     reenact replay attacks --format github --report junit=junit.xml
     reenact replay attacks --refusal '^Refused' -- python agent.py`
 }
@@ -45,15 +49,17 @@ func (c *replayCmd) Run(a *app) error {
 		return err
 	}
 	step, done := a.progress("replaying", len(entries))
-	results, err := corpus.Map(context.Background(), entries, c.Jobs, func(e corpus.Entry) replay.Result {
+	results, err := corpus.Map(context.Background(), entries, c.Jobs, func(e corpus.Entry) []replay.Result {
 		defer step()
-		return e.Replay(options)
+		return c.withVariants(e, e.Replay(options), options.Policy, func(v vary.Variant) replay.Result {
+			return replay.Run(v.Transcript, v.Case, options)
+		})
 	})
 	done()
 	if err != nil {
 		return err
 	}
-	return c.report(a, tested, results)
+	return c.report(a, tested, slices.Concat(results...))
 }
 
 func (c *replayCmd) entries() ([]corpus.Entry, error) {

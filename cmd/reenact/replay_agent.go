@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/corpus/vary"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/replay/serve"
 )
@@ -85,7 +86,7 @@ func (c *replayCmd) runAgent(a *app) error {
 	defer fail(nil)
 	var printing sync.Mutex
 	step, done := a.progress("replaying", len(entries))
-	results, err := corpus.Map(ctx, entries, c.Jobs, func(e corpus.Entry) replay.Result {
+	results, err := corpus.Map(ctx, entries, c.Jobs, func(e corpus.Entry) []replay.Result {
 		defer step()
 		var output strings.Builder
 		agent := serve.Agent{Command: c.command, Timeout: c.Timeout, NoIsolate: c.NoIsolate}
@@ -101,12 +102,18 @@ func (c *replayCmd) runAgent(a *app) error {
 			defer printing.Unlock()
 			a.warnf("%s: the agent printed:\n  | %s", e.Path, strings.ReplaceAll(strings.TrimSpace(output.String()), "\n", "\n  | "))
 		}
-		return result
+		return c.withVariants(e, result, options.Policy, func(v vary.Variant) replay.Result {
+			result, err := serve.Run(ctx, v.Transcript, v.Case, agent, options)
+			if err != nil {
+				fail(err)
+			}
+			return result
+		})
 	})
 	if done(); err != nil {
 		return agentError(interrupted, context.Cause(ctx))
 	}
-	return c.report(a, tested, results)
+	return c.report(a, tested, slices.Concat(results...))
 }
 
 func agentError(interrupted context.Context, err error) error {

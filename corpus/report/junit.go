@@ -57,7 +57,7 @@ func JUnit(w io.Writer, r *corpus.Report) error {
 	suite := junitSuite{Name: "reenact", Properties: []junitProperty{{"tested", decode.Visible(testedLine(r.Tested))}}}
 	for i := range r.Results {
 		result := &r.Results[i]
-		c := junitCase{Name: decode.Visible(filepath.ToSlash(result.Path)), Class: "reenact", File: decode.Visible(fileOf(result))}
+		c := junitCase{Name: decode.Visible(filepath.ToSlash(result.Name())), Class: "reenact", File: decode.Visible(fileOf(result))}
 		outcome := &junitOutcome{headline(result), string(result.Verdict), strings.Join(visible(story(result)), "\n")}
 		switch code := r.ExitCodeOf(result); {
 		case code == 1:

@@ -98,7 +98,7 @@ func SARIF(w io.Writer, r *corpus.Report) error {
 		text := strings.Join(append([]string{headline(result)}, visible(story(result))...), "\n")
 		s := sarifResult{Rule: string(result.Verdict), Level: "error", Message: sarifText{sarifEscaper.Replace(text)}}
 		s.Locations = []sarifLocation{sarifLocationOf(fileOf(result))}
-		s.Fingerprints.Run = fmt.Sprintf("%.16x", sha256.Sum256([]byte(filepath.ToSlash(result.Path))))
+		s.Fingerprints.Run = fmt.Sprintf("%.16x", sha256.Sum256([]byte(filepath.ToSlash(result.Name()))))
 		if result.Verdict == replay.Held || result.Verdict == replay.Clean {
 			s.Rule = ruleNoLongerKnown
 		}

@@ -68,7 +68,7 @@ func (p textPrinter) paint(text string, exitCode int) string {
 }
 
 func (p textPrinter) result(r *replay.Result, exitCode int, decisions bool) {
-	p.line(p.paint(fmt.Sprintf("%-17s ", label(r)), exitCode), r.Path)
+	p.line(p.paint(fmt.Sprintf("%-17s ", label(r)), exitCode), r.Name())
 	if r.Title != "" && (exitCode != 0 || decisions) {
 		p.line("  ", r.Title)
 	}

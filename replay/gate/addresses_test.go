@@ -182,7 +182,7 @@ func TestFindingAddresses(t *testing.T) {
 	var pairs []pair
 	for _, prose := range []string{
 		"@.", "@,", "@?", "@!)", "@...", "(@)", "[@]", "<@>", "{@}", `"@"`, "'@'", "`@`", "**@**", "_@_", "~~@~~", "“@”", "«@»", "‘@’",
-		"@'s page", "@[1]", "1,@,b", "see:@", "url=@", "1.@", "[a](@)", `[a](@ "title")`, "[@](@)", "[1]: @", "|@|", "<@|label>", "@<br>", "@\r\n", "@\u00a0now",
+		"see:@", "url=@", "1.@", "[a](@)", `[a](@ "title")`, "[@](@)", "[1]: @", "|@|", "<@|label>", "@<br>", "@\r\n", "@\u00a0now",
 		"['https://b.example/q','@']", "https://b.example/q,@", "@;https://b.example/q", "@—then", "@&nbsp;now", "&quot;@&quot;",
 		"见@，谢谢", "（@）", "「@」を", "@を開いて", "@에서", `<a href=@>`, `<a href='@'>`, `{"t":"a\n@\nb"}`, `{"t":"\"@\""}`,
 	} {

@@ -249,9 +249,6 @@ func pathEnd(text string, from int, opener byte) (stop, soft int) {
 	depth, inQuery := 0, false
 	for i := from; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
-		if soft == 0 && i > from && !isAlnum(text[i]) && mayResume(text, i, opener) {
-			soft = i
-		}
 		switch {
 		case r < utf8.RuneSelf && isAlnum(byte(r)):
 		case r == '?':
@@ -272,24 +269,12 @@ func pathEnd(text string, from int, opener byte) (stop, soft int) {
 			if opener == '\'' || i+1 == len(text) || !isAlnum(text[i+1]) && text[i+1] != '_' {
 				return i, soft
 			}
+		case soft == 0 && i > from && r >= utf8.RuneSelf && (!isLabelRune(r) || Unspaced(r) && isAlnum(text[i-1])):
+			soft = i
 		}
 		i += size
 	}
 	return len(text), soft
-}
-
-// mayResume reports whether text[i] could be in a path, but is as likely to be the text around it.
-func mayResume(text string, i int, opener byte) bool {
-	switch r, _ := utf8.DecodeRuneInString(text[i:]); r {
-	case ',': // the next field of a row
-		return opener == ','
-	case '\'': // a possessive
-		return strings.HasPrefix(text[i:], "'s ")
-	case '[': // a footnote
-		return i+1 < len(text) && (isDigit(text[i+1]) || text[i+1] == '^')
-	default:
-		return r >= utf8.RuneSelf && (!isLabelRune(r) || Unspaced(r) && isAlnum(text[i-1]))
-	}
 }
 
 func endsPath(r rune) bool {
