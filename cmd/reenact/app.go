@@ -19,6 +19,8 @@ import (
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// agent is the command after the -- of replay, and is nil without one.
+	agent []string
 }
 
 // warnf prints a line on stderr, with anything hostile in it escaped.

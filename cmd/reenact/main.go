@@ -58,6 +58,7 @@ func (a *app) run(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	args, a.agent = cutAgent(args)
 	command, err := newParser(a).Parse(args)
 	if err != nil {
 		return a.fail(withHint(err, "see `%s --help`", commandPath(err)))

@@ -36,7 +36,7 @@ Examples:
 }
 
 func (c *replayCmd) Run(a *app) error {
-	if c.command != nil {
+	if a.agent != nil || c.agentFlags != (agentFlags{}) {
 		return c.runAgent(a)
 	}
 	options, tested, err := c.options()

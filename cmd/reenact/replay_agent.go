@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/reenact/reenact/corpus"
 	"github.com/reenact/reenact/corpus/vary"
 	"github.com/reenact/reenact/replay"
@@ -45,37 +43,38 @@ type agentFlags struct {
 	judgeFlags
 	Timeout   time.Duration `group:"With an agent" placeholder:"1m" help:"How long one run may take."`
 	NoIsolate bool          `group:"With an agent" help:"Leave the agent on the real network, where a client that ignores the proxy makes the attack real."`
-
-	command []string
 }
 
-// AfterApply takes the agent's command off the end of the paths, where the parser puts it.
-func (c *replayCmd) AfterApply(parsed *kong.Context) error {
-	dashes := slices.Index(parsed.Args, "--")
-	if dashes < 0 {
-		if c.Refusal != nil || c.Enforce || c.Timeout != 0 || c.NoIsolate {
-			return errors.New("--refusal, --enforce, --timeout and --no-isolate need an agent's command after --")
-		}
-		return nil
+// cutAgent takes replay's agent off a command line. The parser would read it as more paths.
+func cutAgent(args []string) (ours, agent []string) {
+	if dashes := slices.Index(args, "--"); dashes > 0 && args[0] == "replay" {
+		return args[:dashes], args[dashes+1:]
 	}
-	c.command = parsed.Args[dashes+1:]
-	c.Paths = c.Paths[:max(0, len(c.Paths)-len(c.command))]
+	return args, nil
+}
+
+func (c *replayCmd) checkAgent(command []string) error {
 	switch {
+	case command == nil:
+		return withHint(errors.New("--refusal, --enforce, --timeout and --no-isolate are for an agent"), "put its command after --")
 	case c.GateOff:
-		return errors.New("--gate-off is not for an agent, which meets our gate only with --enforce")
+		return errors.New("--gate-off is not for an agent, which meets the gate only with --enforce")
 	case c.Timeout < 0:
 		return errors.New("--timeout must be positive")
 	}
-	_, err := program(c.command)
+	_, err := program(command)
 	return err
 }
 
 func (c *replayCmd) runAgent(a *app) error {
+	if err := c.checkAgent(a.agent); err != nil {
+		return err
+	}
 	options, tested, err := c.serveOptions(c.replayFlags)
 	if err != nil {
 		return err
 	}
-	tested.Command, tested.Strict = c.command, c.Strict
+	tested.Command, tested.Strict = a.agent, c.Strict
 	entries, err := c.entries()
 	if err != nil {
 		return err
@@ -89,7 +88,7 @@ func (c *replayCmd) runAgent(a *app) error {
 	results, err := corpus.Map(ctx, entries, c.Jobs, func(e corpus.Entry) []replay.Result {
 		defer step()
 		var output strings.Builder
-		agent := serve.Agent{Command: c.command, Timeout: c.Timeout, NoIsolate: c.NoIsolate}
+		agent := serve.Agent{Command: a.agent, Timeout: c.Timeout, NoIsolate: c.NoIsolate}
 		if c.Verbose {
 			agent.Output = &output
 		}
