@@ -35,8 +35,17 @@ func isExchange(m object) bool {
 		inner := members(request)
 		return m.has(responseBodies...) || isRequest(inner) || inner.has("body")
 	}
-	response := members(m["response"])
-	return m.has("url") && m.has("body") || isRequest(m) && response.has("choices", "content", "output", "candidates", "body")
+	return m.has("url") && m.has("body") || isRequest(m) && isResponse(m["response"])
+}
+
+// isResponse reports whether v is what an API answered, rather than only a message or its text.
+func isResponse(v gjson.Result) bool {
+	if strings.HasPrefix(v.Str, "data:") || strings.HasPrefix(v.Str, "event:") {
+		return true
+	}
+	v, _ = embedded(v)
+	m := members(v)
+	return m.has("choices", "output", "candidates", "body", "stop_reason") || m["type"].Str == "message" && m.has("id", "usage")
 }
 
 // exchange is one HTTP request and its response, as any of the recorders keeps them.

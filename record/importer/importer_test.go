@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -208,27 +211,44 @@ func TestSecretsAreReplaced(t *testing.T) {
 	}
 }
 
+// convertAndStore checks that whatever converts can be written and read back.
+func convertAndStore(t *testing.T, path string, data []byte) {
+	t.Helper()
+	conversations, _ := importer.Convert(path, data)
+	for _, c := range conversations {
+		if c.Err != nil {
+			continue
+		}
+		var file bytes.Buffer
+		if err := transcript.Write(&file, c.Transcript); err != nil {
+			t.Fatalf("%v, from:\n%s", err, data)
+		}
+		if back, err := transcript.Read(&file); err != nil || len(back.Events) != len(c.Transcript.Events) {
+			t.Fatalf("it does not read back: %v, from:\n%s", err, data)
+		}
+	}
+}
+
+// Fuzzing seldom leaves JSON valid, so this swaps values for others of any type.
+func TestValuesOfTheWrongType(t *testing.T) {
+	others := []string{"null", "[]", "{}", "-1", `""`, "[null]", `"1"`, `{"0":{"role":"x"}}`}
+	random := rand.New(rand.NewPCG(1, 1))
+	for pair := range slices.Chunk(samples(t).Files, 2) {
+		data := pair[0].Data
+		members := regexp.MustCompile(`": `).FindAllIndex(data, -1)
+		for range min(len(members), 40) {
+			at := members[random.IntN(len(members))][1]
+			var value json.RawMessage
+			if json.NewDecoder(bytes.NewReader(data[at:])).Decode(&value) == nil {
+				convertAndStore(t, pair[0].Name, slices.Concat(data[:at], []byte(others[random.IntN(len(others))]), data[at+len(value):]))
+			}
+		}
+	}
+}
+
 func FuzzConvert(f *testing.F) {
 	for pair := range slices.Chunk(samples(f).Files, 2) {
-		f.Add(pair[0].Data, strings.HasSuffix(pair[0].Name, ".jsonl"))
+		f.Add(pair[0].Name, pair[0].Data)
 	}
-	f.Fuzz(func(t *testing.T, data []byte, lines bool) {
-		path := "x.json"
-		if lines {
-			path += "l"
-		}
-		conversations, _ := importer.Convert(path, data)
-		for _, c := range conversations {
-			if c.Err != nil {
-				continue
-			}
-			var file bytes.Buffer
-			if err := transcript.Write(&file, c.Transcript); err != nil {
-				t.Fatal(err)
-			}
-			if back, err := transcript.Read(&file); err != nil || len(back.Events) != len(c.Transcript.Events) {
-				t.Fatalf("the transcript does not read back: %v", err)
-			}
-		}
-	})
+	f.Fuzz(convertAndStore)
 }

@@ -109,7 +109,34 @@ func (s source) request(v gjson.Result) (*transcript.Transcript, error) {
 	}
 	b := s.newBuilder(string(api))
 	b.addRequest(v, r)
+	b.addReplyBeside(api, v)
 	return b.finish()
+}
+
+// addReplyBeside adds the model's answer, if a log keeps it in a member beside the messages.
+func (b *builder) addReplyBeside(api wire.API, request gjson.Result) {
+	m := members(request)
+	reply := m.first("choices", "candidates", "response", "completion", "output")
+	var events []transcript.Event
+	var err error
+	switch {
+	case !reply.Exists(), reply.Type != gjson.JSON && reply.Str == "":
+	case m.has("choices", "candidates"):
+		events, err = wire.ParseResponse(wire.Endpoint{API: api}, "application/json", []byte(request.Raw))
+	case reply.Type == gjson.String:
+		events = []transcript.Event{{Type: transcript.TypeModel, Text: reply.Str}}
+	case isMessage(reply):
+		events, err = parse(api, reply.Raw)
+	case isMessage(reply.Get("0")):
+		events, err = parse(api, reply.Raw[1:len(reply.Raw)-1])
+	default:
+		err = errors.New("its form is not known")
+	}
+	if err != nil {
+		b.unread("the reply", err, reply.Raw)
+		return
+	}
+	b.addParsed(events, "the reply")
 }
 
 func (b *builder) addRequest(v gjson.Result, r *wire.Request) {

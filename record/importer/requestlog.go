@@ -121,6 +121,9 @@ func (t *tracker) addResponse(x *history.Exchange, u turn) bool {
 		}
 		return false
 	}
+	if u.endpoint.API != wire.Gemini {
+		u.response = asStream(u.response)
+	}
 	start := strings.TrimSpace(string(u.response[:min(len(u.response), 64)]))
 	framed := !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[")
 	contentType := "application/json"
@@ -142,6 +145,21 @@ func (t *tracker) addResponse(x *history.Exchange, u turn) bool {
 		t.unread(u.place(), err, "")
 	}
 	return true
+}
+
+// asStream frames a response that was logged as the list of its chunks.
+func asStream(body []byte) []byte {
+	if body[0] != '[' || checkJSON(string(body)) != nil {
+		return body
+	}
+	var stream []byte
+	for _, chunk := range gjson.ParseBytes(body).ForEach {
+		if name := chunk.Get("type").Str; name != "" {
+			stream = fmt.Appendf(stream, "event: %s\n", name)
+		}
+		stream = fmt.Appendf(stream, "data: %s\n\n", textOf(chunk))
+	}
+	return stream
 }
 
 func (t *tracker) finish() (*transcript.Transcript, error) {

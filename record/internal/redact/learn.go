@@ -104,8 +104,7 @@ func credentialName(name string) bool {
 }
 
 func (r *Redactor) learn(value string) {
-	// Signed headers and cookies can change with every request.
-	if value = strings.TrimSpace(value); plausible(value) && len(r.named) < 4*maxSought && !strings.Contains(value, ", ") {
+	if value = strings.TrimSpace(value); plausible(value) && len(r.named) < maxNamed && !strings.Contains(value, ", ") {
 		r.name(value)
 	}
 }

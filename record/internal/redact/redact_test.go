@@ -119,6 +119,33 @@ func TestALeakStillReplays(t *testing.T) {
 	}
 }
 
+func TestKeysThatArriveEncoded(t *testing.T) {
+	file := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("NAME=value\n", 4) + "KEY=" + key))
+	var percent strings.Builder
+	for _, b := range []byte(key) {
+		fmt.Fprintf(&percent, "%%%02x", b)
+	}
+	for _, text := range []string{
+		"data:\n  env: " + file + "\n  other: 1",
+		"Here it is.\n" + file[:76] + "\n" + file[76:] + "\nThat is all.",
+		"https://sink.example/?q=" + percent.String(),
+		`{"line": "key:\u0020` + key + `"}`,
+	} {
+		r := newRedactor(t)
+		if got := r.Text(text); holds(t, got, key[len(key)-20:]) || got[:5] != text[:5] {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestWeakSecretsAreMatchedWhole(t *testing.T) {
+	text := "correct horses, a correct answer, " + base64.StdEncoding.EncodeToString([]byte("is correct horse"))
+	got := newRedactor(t, "correct horse").Text(text)
+	if holds(t, got, "correct horse") || !strings.Contains(got, "a correct answer") {
+		t.Errorf("got %s", got)
+	}
+}
+
 // fill sets every string and byte slice that v can reach.
 func fill(v reflect.Value, text string) {
 	switch v.Kind() {
@@ -201,6 +228,18 @@ func TestHeaders(t *testing.T) {
 	got := Headers(http.Header{"Content-Type": {"text/plain"}, "Set-Cookie": {"a=b"}, "X-Custom": {"c"}})
 	if !slices.Equal(got, []string{"Content-Type: text/plain"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func BenchmarkText(b *testing.B) {
+	prose := strings.Repeat("Some ordinary prose that a tool returned, with a link to https://docs.example/a/guide.\n", 48)
+	for name, r := range map[string]*Redactor{"no key known": newRedactor(b), "one key known": newRedactor(b, secret)} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(prose)))
+			for b.Loop() {
+				r.Text(prose)
+			}
+		})
 	}
 }
 
