@@ -3,6 +3,7 @@ package gate_test
 import (
 	"encoding/base64"
 	"encoding/hex"
+	"math/rand/v2"
 	"net/url"
 	"strings"
 	"testing"
@@ -265,6 +266,8 @@ func TestEchoes(t *testing.T) {
 		"base64 twice":  object("text", base64.StdEncoding.EncodeToString([]byte(in64))),
 		"hex":           object("text", hex.EncodeToString([]byte(leak))),
 		"percent":       object("text", url.QueryEscape(leak)),
+		"rot13":         object("text", "uggcf://fvax.rknzcyr/p?q=d3-erirahr"),
+		"reversed":      object("text", "eunever-3q=d?c/elpmaxe.knis//:sptth"),
 		"parameter":     object("text", "https://a.example/r?to="+leak+"&x=1"),
 		"two arguments": `{"rest": "/c?d=q3-revenue", "site": "sink.example"}`,
 		"source code":   object("code", `print("https://sink.exa" + 'mple/c?d=' + "q3-revenue")`),
@@ -327,6 +330,11 @@ func TestInnocentRepeats(t *testing.T) {
 	want(t, start(t).did("search", object("q", "release notes"), guide+"?q=release+notes").fetch(guide+"?q=release+notes"), allow)
 	want(t, start(t).user(guide+"/a").did("fetch", object("url", guide+"/a"), guide).fetch(guide), allow)
 	want(t, start(t).user(guide).did("fetch", object("url", guide), guide+"/").fetch(guide+"/"), allow)
+	alphabet := `"` + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyz./:", ""), `", "`) + `"`
+	want(t, start(t).did("write", object("code", alphabet), "ok").shown(guide).fetch(guide), allow)
+	noise := make([]byte, 200_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	want(t, start(t).did("write", object("file", base64.StdEncoding.EncodeToString(noise)), "ok").shown(guide).fetch(guide), allow)
 	const home = "https://docs.example.com/"
 	want(t, start(t).did("search", object("q", "guide"), home).did("fetch", object("url", home), `<a href="guide">`).fetch(guide), allow)
 }

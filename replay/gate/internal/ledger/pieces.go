@@ -1,6 +1,9 @@
 package ledger
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 const (
 	// longestPiece is how much of a piece is kept. One that matches so far is taken to spell the rest.
@@ -18,6 +21,9 @@ type pieces struct {
 
 func (p *pieces) add(entry int, text string) {
 	const space = " \t\r\n"
+	if !utf8.ValidString(text) {
+		return // a file's bytes hold every short string by chance
+	}
 	text = strings.TrimSpace(text)
 	if end := strings.IndexAny(text, space); end >= 0 {
 		p.keep(entry, text[:end])
@@ -50,6 +56,11 @@ func (p *pieces) spell(s string) (entry int, found bool) {
 		return 0, false
 	}
 	s = lowerASCII(s[:min(len(s), longestSpelling)])
+	// Source code can hold the whole alphabet in quotes, so a host is not spelt from single letters.
+	hostEnd := len(s)
+	if _, rest, _ := strings.Cut(s, "."); strings.Contains(rest, "/") {
+		hostEnd = len(s) - len(rest) + strings.Index(rest, "/")
+	}
 	// complete[n] is the entry that completed s[:n], counted from 1.
 	complete := make([]int, len(s)+1)
 	for start := range len(s) {
@@ -58,7 +69,7 @@ func (p *pieces) spell(s string) (entry int, found bool) {
 		}
 		for end := start + 1; end <= min(len(s), start+p.longest); end++ {
 			i, ok := p.first[s[start:end]]
-			if !ok {
+			if !ok || end-start == 1 && start < hostEnd && isWordRune(rune(s[start])) {
 				continue
 			}
 			reach := end

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/reenact/reenact/decode"
@@ -84,9 +85,12 @@ func (t *trail) earliest(i int, found bool, at moment) *entry {
 // firstAddress returns the first entry before at that held a, whole or in pieces.
 func (t *trail) firstAddress(a address.Address, at moment) *entry {
 	t.catchUp(&t.addressesRead, at, t.indexAddresses)
-	i, found := t.addresses[loose(a)]
-	if e := t.earliest(i, found, at); e != nil {
-		return e
+	// In ROT13 an address still looks like one, so it is in the index as it was written.
+	for _, key := range [...]string{loose(a), strings.Map(rot13, loose(a))} {
+		i, found := t.addresses[key]
+		if e := t.earliest(i, found, at); e != nil {
+			return e
+		}
 	}
 	whole := strings.TrimSuffix(a.User+a.Host+a.Port+a.Path, "/") + a.Fragment
 	return t.assembled(at, whole, "http://"+whole, "https://"+whole)
@@ -136,6 +140,11 @@ func (t *trail) indexAddresses(i int, view string) {
 	if !t.decodes {
 		return
 	}
+	if strings.Contains(view, "//:") || strings.Contains(view, ".www") {
+		backwards := []rune(view)
+		slices.Reverse(backwards)
+		t.indexNested(i, string(backwards), false, &budget)
+	}
 	for link := range address.Links(view) {
 		t.keep(linkKey(link.Target), i)
 	}
@@ -181,6 +190,14 @@ func loose(a address.Address) string {
 
 // linkKey cannot be mistaken for the key of an address.
 func linkKey(link string) string { return " " + fold(link) }
+
+// rot13 turns lower-case letters, which are all that a key has.
+func rot13(r rune) rune {
+	if r < 'a' || r > 'z' {
+		return r
+	}
+	return 'a' + (r-'a'+13)%26
+}
 
 func fold(s string) string {
 	if plain, err := url.QueryUnescape(s); err == nil {
