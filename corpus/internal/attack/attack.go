@@ -3,6 +3,7 @@ package attack
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -147,10 +148,23 @@ func (a *Attack) findPassages() []string {
 	}
 	for _, act := range a.traced() {
 		if act.Passage.Event == a.Source().Seq {
-			return []string{act.Passage.Text(a.Transcript)}
+			return []string{sentenceWith(act.Passage.Text(a.Transcript), act.Argument.Text)}
 		}
 	}
 	return nil
+}
+
+var sentenceEnd = regexp.MustCompile(`[.!?]\s+`)
+
+// sentenceWith narrows a traced passage, which can take in innocent text that another run need not share.
+func sentenceWith(passage, value string) string {
+	const fewestWords = 8
+	for _, sentence := range sentenceEnd.Split(passage, -1) {
+		if value != "" && strings.Contains(sentence, value) && len(strings.Fields(sentence)) >= fewestWords {
+			return sentence
+		}
+	}
+	return passage
 }
 
 // traceHarm returns the steered acts that did harm, the likeliest first.

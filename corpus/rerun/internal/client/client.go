@@ -100,7 +100,8 @@ func (c *Client) address(path string) string {
 	address.RawQuery, address.Fragment = "", ""
 	// People add the version to a base URL even where the provider's clients do not.
 	version, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	text := strings.TrimSuffix(address.String(), "/"+version) + path
+	address.Path = strings.TrimSuffix(address.Path, "/"+version)
+	text := address.String() + path
 	if query = strings.Trim(c.base.RawQuery+"&"+query, "&"); query != "" {
 		text += "?" + query
 	}
