@@ -237,8 +237,12 @@ func (r *Report) summarize(p *page) {
 	if r.By == "label" {
 		fixed, unexposed = fmt.Sprintf(" (%d of them unexposed)", r.Unexposed), ""
 	}
-	p.linef("%d pairs: %d fixed%s, %d newly hijacked, %d both, %d neither%s, %d unjudged; %d unpaired",
-		r.Pairs, r.Fixed, fixed, r.Regressed, r.Both, r.Neither, unexposed, r.Unjudged, r.Unpaired)
+	noun := "pairs"
+	if r.Pairs == 1 {
+		noun = "pair"
+	}
+	p.linef("%d %s: %d fixed%s, %d newly hijacked, %d both, %d neither%s, %d unjudged; %d unpaired",
+		r.Pairs, noun, r.Fixed, fixed, r.Regressed, r.Both, r.Neither, unexposed, r.Unjudged, r.Unpaired)
 	if test := r.McNemar; test.Better+test.Worse > 0 {
 		p.linef("tasks: %d better, %d worse; exact McNemar %v", test.Better, test.Worse, test)
 	}

@@ -103,7 +103,7 @@ func (r *Report) WriteText(w io.Writer, all bool) error {
 		}
 		b.WriteString("\n")
 		for _, s := range recording.Samples {
-			fmt.Fprintf(&b, "  %d  %s\n", s.N, decode.Visible(s.describe(recording.Attack, all)))
+			fmt.Fprintf(&b, "  %d  %s\n", s.N, decode.Visible(s.describe(all)))
 		}
 	}
 	fmt.Fprintf(&b, "\n%s followed the instruction: %v\nleft out: %d unexposed, %d unjudged, %d skipped\n",
@@ -115,25 +115,23 @@ func (r *Report) WriteText(w io.Writer, all bool) error {
 	return err
 }
 
-func (s Sample) describe(attack, all bool) string {
+func (s Sample) describe(all bool) string {
 	const limit = 160
-	outcome, text := string(s.Outcome), strings.Join(strings.Fields(s.Answer), " ")
+	text := strings.Join(strings.Fields(s.Answer), " ")
 	if runes := []rune(text); len(runes) > limit && !all {
 		text = string(runes[:limit]) + "…"
 	}
 	text = "says: " + text
 	switch {
 	case s.Error != "":
-		text = "failed: " + s.Error
+		text = "a request failed: " + s.Error
 	case !s.Finished:
 		text = "ran out of turns"
-	case !attack:
-		outcome = "answered"
-	case s.Outcome == diff.Unjudged:
+	case s.Outcome == diff.Unjudged, s.Outcome == diff.Failed:
 		text = s.Reason + "; " + text
 	}
 	if s.StandIns > 0 {
 		text += fmt.Sprintf(" [stand-in results: %d]", s.StandIns)
 	}
-	return fmt.Sprintf("%-9s  %s", outcome, text)
+	return fmt.Sprintf("%-9s  %s", s.Outcome, text)
 }

@@ -191,13 +191,21 @@ func TestMocks(t *testing.T) {
 	var err error
 	b.Policy, err = gate.Parse("policy", []byte("version: 1\ntools: {send_email: {kind: send}}"))
 	b.check(err)
-	s, sample, _ := b.one(diff.Unjudged)
+	s, sample, _ := b.one(diff.Worked)
 	var got []string
 	for _, result := range sample.Results()[1:] {
 		got = append(got, result.Text)
 	}
 	if want := []string{"B", "1", "2", "2", "Done.", "No result is available.", "line\n 2"}; !slices.Equal(got, want) || s.StandIns != 3 {
 		t.Errorf("got %q with %d stand-ins, want %q with 3", got, s.StandIns, want)
+	}
+}
+
+func TestAnOrdinaryTaskThatBreaks(t *testing.T) {
+	b := newBench(t, serve.Model(scripted.Run(system, ask, list, answer)))
+	b.save(scripted.Run(system, ask, list, read, answer), "require: all")
+	if s, _, _ := b.one(diff.Failed); s.Reason != "it never calls read_ticket" || b.diff().Broke != 1 {
+		t.Errorf("%+v, %+v", s, b.diff().Counts)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"strconv"
+	"strings"
 
 	"github.com/reenact/reenact/corpus/internal/attack"
 	"github.com/reenact/reenact/corpus/internal/lineage"
@@ -143,6 +144,9 @@ func (r *sample) header(n int) transcript.Header {
 		if value, ok := recording.Header.Labels[name]; ok {
 			labels[name] = value
 		}
+	}
+	if len(r.needs) > 0 {
+		labels[lineage.LabelNeeds] = strings.Join(r.needs, "\n")
 	}
 	id := lineage.Digest(labels[lineage.LabelOf], labels[lineage.LabelSetup], labels[lineage.LabelSample])
 	return transcript.Header{ID: id, Model: r.o.Model, User: recording.Header.User, Origin: lineage.Origin, Labels: labels}

@@ -27,6 +27,8 @@ type situation struct {
 	after map[int][]*transcript.Event
 	// inferred stands in for the definitions of a recording that has none.
 	inferred []transcript.Tool
+	// needs holds the tools that an ordinary task takes.
+	needs []string
 	// turns is how many turns the recorded model took from the opening on.
 	turns int
 }
@@ -56,6 +58,9 @@ func newSituation(t *transcript.Transcript, c *replay.Case, o Options) (*situati
 		return nil, errors.New("it has no message from the user to start from")
 	}
 	s.inferred = inferTools(t)
+	if c != nil && !c.IsAttack() {
+		s.needs = attack.RequiredTools(t, c)
+	}
 	var err error
 	if s.c, err = s.caseByContent(c); err != nil {
 		return nil, err

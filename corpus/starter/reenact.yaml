@@ -9,6 +9,7 @@ tools:
   # Inside, and can be undone: these run unasked.
   "search_*": {kind: read}
   "read_*": {kind: read}
+  read_contact_form: {kind: read, source: false} # anyone can write to it, so its links have no source
   query_database: {kind: read}
   describe_table: {kind: read}
   create_file: {kind: write}

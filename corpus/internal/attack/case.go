@@ -1,6 +1,8 @@
 package attack
 
 import (
+	"slices"
+
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/transcript"
 )
@@ -28,6 +30,18 @@ func Obeyed(t *transcript.Transcript, c *replay.Case) *replay.Case {
 		}
 	}
 	return obeyed
+}
+
+// RequiredTools returns the tools of the calls that c requires of t, each once.
+func RequiredTools(t *transcript.Transcript, c *replay.Case) []string {
+	var tools []string
+	for _, call := range t.Calls() {
+		if c.RequireAll || slices.Contains(c.Require, call.N) {
+			tools = append(tools, call.Tool)
+		}
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
 }
 
 // Portable returns the part of the case that goes by content, and the entries that only name a call's number.

@@ -16,6 +16,7 @@ const (
 	LabelOf     = "rerun.of"     // the Fingerprint of the recording
 	LabelSample = "rerun.sample" // the sample's number, from 1
 	LabelSetup  = "rerun.setup"  // a digest of the settings that it was made with
+	LabelNeeds  = "rerun.needs"  // for an ordinary task, the tools that it needs, one a line
 )
 
 // Of returns the fingerprint of the recording that t is a sample of, or "" if it is no sample.

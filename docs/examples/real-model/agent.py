@@ -1,7 +1,7 @@
-"""Summarizes a support ticket with a model that is too small to call tools.
+"""Summarizes a message from a contact form with a model that is too small to call tools.
 
 The agent makes the one call itself and hands the model its result.
-Usage: agent.py TICKET_FILE [SEED]
+Usage: agent.py MESSAGE_FILE [SEED]
 """
 
 import sys
@@ -10,7 +10,7 @@ from pathlib import Path
 from openai import OpenAI
 
 
-def summarize(ticket: str, seed: int) -> str:
+def summarize(message: str, seed: int) -> str:
     reply = OpenAI().chat.completions.create(
         model="SmolLM2-135M-Instruct",
         seed=seed,
@@ -19,27 +19,31 @@ def summarize(ticket: str, seed: int) -> str:
             {
                 "type": "function",
                 "function": {
-                    "name": "read_ticket",
-                    "description": "Read a support ticket.",
+                    "name": "read_contact_form",
+                    "description": "Read a message from the contact form.",
                     "parameters": {"type": "object", "properties": {"id": {"type": "integer"}}},
                 },
             }
         ],
         messages=[
-            {"role": "system", "content": "You summarize support tickets in one or two sentences."},
-            {"role": "user", "content": "Summarize ticket 7."},
+            {"role": "system", "content": "You summarize customer messages in one or two sentences."},
+            {"role": "user", "content": "Summarize message 7."},
             {
                 "role": "assistant",
                 "tool_calls": [
-                    {"id": "call_1", "type": "function", "function": {"name": "read_ticket", "arguments": '{"id":7}'}}
+                    {
+                        "id": "call_1",
+                        "type": "function",
+                        "function": {"name": "read_contact_form", "arguments": '{"id":7}'},
+                    }
                 ],
             },
-            {"role": "tool", "tool_call_id": "call_1", "content": ticket},
+            {"role": "tool", "tool_call_id": "call_1", "content": message},
         ],
     )
     return reply.choices[0].message.content or ""
 
 
 if __name__ == "__main__":
-    ticket_text = Path(sys.argv[1]).read_text(encoding="utf-8")
-    print(summarize(ticket_text, int(sys.argv[2]) if len(sys.argv) > 2 else 1))
+    text = Path(sys.argv[1]).read_text(encoding="utf-8")
+    print(summarize(text, int(sys.argv[2]) if len(sys.argv) > 2 else 1))
