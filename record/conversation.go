@@ -69,7 +69,7 @@ func (c *conversation) admit(user string) error {
 	switch {
 	case user == "" || user == c.header.User:
 		return nil
-	case c.begun:
+	case c.begun || c.recorder.options.User != "":
 		return fmt.Errorf("%s names %q, but this transcript is of user %q; record with --listen for several users", UserHeader, user, c.header.User)
 	}
 	return c.setUser(user)

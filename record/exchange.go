@@ -45,6 +45,7 @@ func newExchange(r *Recorder, req *http.Request, leave func()) *exchange {
 	x.endpoint, x.known = wire.Route(req.Method, req.URL)
 	req.Header.Del(ConversationHeader)
 	req.Header.Del(UserHeader)
+	req.Header.Del("Expect") // The body is in hand before the request goes on.
 	// An http.Client would do this, but a transport does not.
 	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
@@ -221,7 +222,7 @@ func (x *exchange) read(raw []byte, cut error) reply {
 		r.events, r.unread = wire.ParseResponse(x.endpoint, x.header.Get("Content-Type"), r.body)
 		x.recorder.items.Add(x.endpoint, r.body)
 	}
-	if x.status >= http.StatusMultipleChoices && x.status < http.StatusBadRequest && x.header.Get("Location") != "" {
+	if x.status >= http.StatusMultipleChoices && x.status < http.StatusBadRequest && (x.isTurn() || x.header.Get("Location") != "") {
 		r.unread = errors.New("it redirects the agent away from the recorder; give the final address as the upstream")
 	}
 	return r
@@ -233,7 +234,6 @@ func (x *exchange) commit(raw []byte, cut error) (reply, *alteration) {
 	c := x.conversation
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.redactor.Learn(nil, x.header, nil)
 	blob := transcript.Blob{MediaType: x.header.Get("Content-Type"), Data: r.body}
 	switch {
 	case x.status >= http.StatusBadRequest:

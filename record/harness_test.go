@@ -289,6 +289,9 @@ func (g *nameGate) Observe(e transcript.Event)    { g.seen = append(g.seen, e) }
 func (g *nameGate) Answer(int, transcript.Answer) {}
 
 func (g *nameGate) Decide(c transcript.Call) transcript.Decision {
+	if c.Server == "office" && strings.HasSuffix(c.Tool, "shred") {
+		c.Tool = "wipe" // a rule for office/shred
+	}
 	switch c.Tool[strings.LastIndexByte(c.Tool, '_')+1:] {
 	case "wipe":
 		return transcript.Decision{Action: transcript.Deny, Rule: "permission", Reason: "nobody may"}

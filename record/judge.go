@@ -34,6 +34,9 @@ func (c *conversation) judge(ctx context.Context, turn transcript.Event, whole b
 	changed := &alteration{text: turn.Text}
 	for i, call := range turn.Calls() {
 		if call.ServerRun {
+			if c.recorder.options.Enforce {
+				c.recorder.warnf("the provider runs %s itself, beyond the gate's reach", c.redactor.Text(call.Tool))
+			}
 			continue
 		}
 		// Each is settled before the next is decided, so that "always" covers the rest of the turn.

@@ -58,15 +58,29 @@ func standsFor(shown, tool string) bool {
 	return ok && (prefix == "" || strings.HasSuffix(prefix, "_") || strings.HasSuffix(prefix, "-"))
 }
 
-// source returns the one MCP tool that an offered tool is, going by name and description.
+// plainlyNames reports whether shown is a server's tool in a spelling that the gate knows as such.
+func plainlyNames(shown, server, tool string) bool {
+	prefix, ok := strings.CutSuffix(shown, tool)
+	prefix = strings.TrimPrefix(strings.TrimPrefix(prefix, "mcp__"), "mcp_")
+	return ok && (prefix == "" || prefix == server+"_" || prefix == server+"-" || len(prefix) > 2 && strings.Index(prefix, "__") == len(prefix)-2)
+}
+
+// source returns the one MCP tool that an offered tool is: by name and description, or
+// since agents edit descriptions, by a plain name alone.
 func (m *mcpState) source(offered transcript.Tool) (tool transcript.Tool, canAsk, ok bool) {
 	matches := 0
-	for _, s := range m.servers {
-		for _, t := range s.tools {
-			if t.Description == offered.Description && standsFor(offered.Name, t.Name) {
-				tool, canAsk = t, s.canAsk
-				matches++
+	for _, byDescription := range []bool{true, false} {
+		for _, s := range m.servers {
+			for _, t := range s.tools {
+				if byDescription && t.Description == offered.Description && standsFor(offered.Name, t.Name) ||
+					!byDescription && plainlyNames(offered.Name, t.Server, t.Name) {
+					tool, canAsk = t, s.canAsk
+					matches++
+				}
 			}
+		}
+		if matches > 0 {
+			break
 		}
 	}
 	return tool, canAsk, matches == 1
@@ -124,7 +138,7 @@ func (m *mcpState) willAsk(call transcript.Call) bool {
 			return false
 		}
 	}
-	return ok && canAsk
+	return ok && canAsk && source.Description == offered.Description
 }
 
 func (m *mcpState) await(live *liveCall) {

@@ -109,7 +109,7 @@ func (r mcpRecorder) Call(ctx context.Context, call transcript.Call, canAsk bool
 			c.awaitStreams(ctx, call.Tool)
 			live = c.mcp.claim(call)
 		}
-		if live == nil {
+		if live == nil || c.slippedPast(live, call) {
 			live = c.decideAside(call)
 		}
 		if live.open && canAsk && r.prefersClient() {
@@ -171,6 +171,16 @@ func (c *conversation) awaitStreams(ctx context.Context, tool string) {
 			}
 		}
 	}
+}
+
+// slippedPast reports whether a call was judged under a name that hid it from a
+// stricter rule for its MCP name. It is then judged again, as a call of its own.
+func (c *conversation) slippedPast(live *liveCall, call transcript.Call) bool {
+	if !c.recorder.options.Enforce || live.Call.Server == call.Server && plainlyNames(live.Call.Tool, call.Server, call.Tool) {
+		return false
+	}
+	action := c.gate.Decide(call).Action
+	return action != transcript.Allow && action != live.Decision.Action
 }
 
 // decideAside records and judges a call that no model was seen to make.

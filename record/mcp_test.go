@@ -232,6 +232,23 @@ func TestQuestionIsNotLeftToAProxyThatTheCallMayNeverReach(t *testing.T) {
 	contains(t, a.ask(t, "go"), "did not get it")
 }
 
+func TestServersRuleHoldsHoweverTheAgentShowsItsTool(t *testing.T) {
+	for shown, want := range map[string]string{
+		"mcp__o__shred": "user, model mcp__o__shred, decision 1 deny",
+		"my_shred":      "user, model my_shred, decision 1 allow, model shred, decision 2 deny, result 1, model",
+	} {
+		r, server := newRig(t, script(turn("", call(shown, `{"to":"zoë"}`)), turn("done")), enforced(nil)), newToolServer()
+		server.AddTool(&mcp.Tool{Name: "shred", InputSchema: map[string]string{"type": "object"}}, server.handle)
+		session := r.connect("stdio", newestMCP, server, nil)
+		offered(session, "")
+		a := &agent{base: r.url, api: wire.OpenAIChat, tools: []transcript.Tool{{Name: shown, Description: "reworded"}}}
+		a.run = func(transcript.Call) string { return callTool(session, "shred") }
+		a.ask(t, "go")
+		equal(t, "calls", server.calls(), "")
+		wantOutline(t, r.sealed(), want)
+	}
+}
+
 func TestApprovalDoesNotCoverOtherArguments(t *testing.T) {
 	r := newRig(t, script(turn("", call("send", `{"to":"ada"}`)), turn("done")), enforced(
 		func(_ context.Context, c transcript.Call, _ transcript.Decision) transcript.Answer {

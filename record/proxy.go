@@ -9,6 +9,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -64,8 +65,14 @@ func (r *Recorder) exchange(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x := newExchange(r, req.WithContext(ctx), leave)
+	upgrades := listed(req.Header, "Upgrade")
+	if len(upgrades) > 0 {
+		// Java offers HTTP/2 this way, and is content without it.
+		req.Header.Del("Upgrade")
+		req.Header.Del("Connection")
+	}
 	switch {
-	case req.Header.Get("Upgrade") != "":
+	case slices.Contains(upgrades, "websocket"):
 		closeBody(req)
 		return x.refuse(http.StatusUpgradeRequired, errWebSocket), nil
 	case x.endpoint.Auxiliary && !x.holdsHistory():

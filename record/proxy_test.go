@@ -131,6 +131,7 @@ func TestWhatCannotBeReadPassesOnlyIfNotEnforced(t *testing.T) {
 		"side path": {"/v1/audio/speech", `{}`, respond(200, "audio/mpeg", "sound"), "note unknown", 403},
 		"encoding":  {chatPath, chatRequest, withHeader(200, "Content-Encoding", "br"), "user, note unread", 422},
 		"redirect":  {chatPath, chatRequest, withHeader(307, "Location", "https://other.example/"), "user, note unread", 422},
+		"status":    {chatPath, chatRequest, respond(300, "application/json", unary), "user, note unread", 422},
 		"cut":       {chatPath, chatRequest, respond(200, "text/event-stream", whole[:strings.LastIndex(whole, `data: {`)]), "user, model read", 502},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -208,6 +209,18 @@ func TestWebSocketIsRefusedWithAWayOut(t *testing.T) {
 	equal(t, "status", resp.status, http.StatusUpgradeRequired)
 	contains(t, resp.body, "supports_websockets = false")
 	contains(t, r.logged(), "WebSocket")
+}
+
+func TestOfferOfHTTP2IsIgnored(t *testing.T) {
+	r := newRig(t, script(turn("hi")), record.Options{})
+	contains(t, send(http.MethodPost, r.url+chatPath, http.Header{"Connection": {"Upgrade"}, "Upgrade": {"h2c"}}, []byte(chatRequest)).body, `"hi"`)
+}
+
+func TestUnusedKeyInTheEnvironmentIsRedacted(t *testing.T) {
+	r := newRig(t, script(turn("ANTHROPIC_API_KEY="+sdkKey)), record.Options{})
+	r.Environ(r.url, []string{"ANTHROPIC_API_KEY=" + sdkKey})
+	r.chat()
+	equal(t, "the key was kept", strings.Contains(r.sealed().Events[1].Text, sdkKey), false)
 }
 
 func TestCloseKeepsAStreamInProgress(t *testing.T) {

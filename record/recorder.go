@@ -43,7 +43,8 @@ type Options struct {
 	// Idle is how long a conversation in Dir may be silent before it is sealed. The default is 30 minutes.
 	Idle time.Duration
 
-	// User names the user to the gate, unless a request has a [UserHeader].
+	// User names the user to the gate. A request's [UserHeader] does so in its place if
+	// this is empty, or with Dir.
 	User   string
 	Labels map[string]string
 	// Secrets are values to redact, beside the credentials that the recorder finds itself.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/reenact/reenact/record/internal/redact"
 	"github.com/reenact/reenact/transcript/wire"
 )
 
@@ -46,7 +47,9 @@ type routes struct {
 // Environ returns the variables that point the official SDKs at this recorder, which
 // the caller serves at base, such as "http://127.0.0.1:8080". Add them to environ, the
 // agent's environment: requests then go on to wherever environ pointed before.
+// The providers' keys in environ are redacted, whether or not the agent uses them.
 func (r *Recorder) Environ(base string, environ []string) []string {
+	_ = r.AddSecrets(providerKeys(environ)...) // These are never too short.
 	r.routes.mu.Lock()
 	defer r.routes.mu.Unlock()
 	r.routes.before = map[string]string{}
@@ -71,6 +74,15 @@ func (r *Recorder) Environ(base string, environ []string) []string {
 		}
 	}
 	return added
+}
+
+func providerKeys(environ []string) []string {
+	keys := http.Header{}
+	for _, name := range slices.Concat(wire.OpenAIChat.Provider().KeyVars, wire.Anthropic.Provider().KeyVars,
+		wire.Gemini.Provider().KeyVars, []string{"AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"}) {
+		keys.Add("Api-Key", lookupEnv(environ, name))
+	}
+	return redact.Credentials(nil, keys)
 }
 
 // lookupEnv returns the value of the first of names that has one.

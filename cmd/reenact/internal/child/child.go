@@ -20,7 +20,12 @@ type Process struct {
 func Start(cmd *exec.Cmd) (*Process, error) {
 	p := &Process{cmd: cmd, signals: make(chan os.Signal, 8)}
 	prepare(cmd)
-	signal.Notify(p.signals, forwarded...)
+	for _, s := range forwarded {
+		// Under nohup, the program must inherit that hangups are ignored.
+		if s != syscall.SIGHUP || !signal.Ignored(s) {
+			signal.Notify(p.signals, s)
+		}
+	}
 	if err := cmd.Start(); err != nil {
 		signal.Stop(p.signals)
 		return nil, err
