@@ -62,7 +62,8 @@ func timed(address string, body []byte) (first, last time.Duration) {
 	req := must(http.NewRequest(http.MethodPost, address+chatPath, bytes.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer h7Kq2Zm9Xw4Tb1Nr8Cy5Gd3Ls6Pv0Ja")
 	start := time.Now()
-	resp := must(plainClient.Do(req))
+	resp, err := plainClient.Do(req)
+	must(0, err)
 	defer resp.Body.Close()
 	must(resp.Body.Read(make([]byte, 1)))
 	first = time.Since(start)
@@ -95,12 +96,12 @@ func BenchmarkProxy(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			contentType, reply := rendered(wire.OpenAIChat, c.stream, turn(text(200)))
 			upstream := func(w http.ResponseWriter, req *http.Request) {
-				io.Copy(io.Discard, req.Body)
+				_, _ = io.Copy(io.Discard, req.Body)
 				start, rest, _ := strings.Cut(reply, "\n\n")
 				if respond(http.StatusOK, contentType, start)(w, req); c.stream {
 					w.(http.Flusher).Flush()
 					time.Sleep(2 * time.Millisecond)
-					io.WriteString(w, "\n\n"+rest)
+					_, _ = io.WriteString(w, "\n\n"+rest)
 				}
 			}
 			direct, r := serve(b, http.HandlerFunc(upstream)), newRig(b, upstream, gated(record.Options{}))
@@ -124,14 +125,15 @@ func BenchmarkProxy(b *testing.B) {
 func converse(tb testing.TB, transport http.RoundTripper, n int) {
 	text, served := prose(), 0
 	address := serve(tb, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		io.Copy(io.Discard, req.Body)
+		_, _ = io.Copy(io.Discard, req.Body)
 		contentType, reply := rendered(wire.OpenAIChat, false, pageTurn(served))
 		served++
 		respond(http.StatusOK, contentType, reply)(w, req)
 	}))
 	var results []string
 	for range n + 1 {
-		resp := must((&http.Client{Transport: transport}).Post(address+chatPath, "application/json", bytes.NewReader(toolTurns(false, results))))
+		resp, err := (&http.Client{Transport: transport}).Post(address+chatPath, "application/json", bytes.NewReader(toolTurns(false, results)))
+		must(0, err)
 		must(io.Copy(io.Discard, resp.Body))
 		resp.Body.Close()
 		results = append(results, text(4096))

@@ -45,11 +45,11 @@ func TestKillNeverLosesAFinishedEvent(t *testing.T) {
 				break
 			}
 			if finished++; finished == lead {
-				time.AfterFunc(delay, func() { cmd.Process.Kill() })
+				time.AfterFunc(delay, func() { _ = cmd.Process.Kill() })
 			}
 		}
-		cmd.Process.Kill()
-		cmd.Wait()
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
 
 		run := must(transcript.ReadFile(path))
 		events := strings.Join(outline(run), ", ")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -79,7 +78,7 @@ func TestPageAsksWhenThereIsNoTerminal(t *testing.T) {
 	go func() {
 		page := <-pages
 		contains(t, send(http.MethodGet, page, nil, nil).body, "ada", "it sends")
-		must(plainClient.PostForm(page, url.Values{"answer": {"approve"}})).Body.Close()
+		send(http.MethodPost, page, http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, []byte("answer=approve"))
 	}()
 	contains(t, r.chat().body, "tool_calls")
 	wantOutline(t, r.sealed(), "user, model send, decision 1 ask, approval 1 approved")

@@ -14,7 +14,7 @@ import (
 // A Go agent gives its SDK an HTTP client whose transport is the recorder.
 func Example() {
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"choices":[{"message":{"role":"assistant","content":"Hello."},"finish_reason":"stop"}]}`)
+		_, _ = io.WriteString(w, `{"choices":[{"message":{"role":"assistant","content":"Hello."},"finish_reason":"stop"}]}`)
 	}))
 	defer model.Close()
 
@@ -29,7 +29,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	io.Copy(io.Discard, resp.Body)
+	_, _ = io.Copy(io.Discard, resp.Body)
 	resp.Body.Close()
 
 	if err := recorder.Close(); err != nil {

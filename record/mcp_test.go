@@ -75,7 +75,7 @@ func (d duplex) transport() mcp.Transport {
 func (r *rig) relayed(server io.ReadWriteCloser) duplex {
 	near, far := pipePair()
 	go func() {
-		r.RelayMCP(context.Background(), "", far, server)
+		_ = r.RelayMCP(context.Background(), "", far, server)
 		far.Close()
 	}()
 	return near
@@ -270,10 +270,11 @@ func TestCallRunWhileItsTurnStillStreamsIsOneCall(t *testing.T) {
 		w.(http.Flusher).Flush()
 		<-calling
 		time.Sleep(50 * time.Millisecond)
-		io.WriteString(w, "event: message_delta"+end)
+		_, _ = io.WriteString(w, "event: message_delta"+end)
 	}, record.Options{})
 	session := r.connect("stdio", newestMCP, newToolServer(), nil)
-	resp := must(plainClient.Post(r.url+"/v1/messages", "", strings.NewReader(chatRequest)))
+	resp, err := plainClient.Post(r.url+"/v1/messages", "", strings.NewReader(chatRequest))
+	must(0, err)
 	defer resp.Body.Close()
 	must(io.ReadFull(resp.Body, make([]byte, len(start))))
 	close(calling)
@@ -291,7 +292,7 @@ func exchangeLines(r *rig, lines ...string) (client, server string) {
 		far.Close()
 	})
 	ends.Go(func() { client = string(must(io.ReadAll(conn))) })
-	io.WriteString(conn, strings.Join(lines, ""))
+	_, _ = io.WriteString(conn, strings.Join(lines, ""))
 	conn.Close()
 	ends.Wait()
 	return client, server
@@ -347,7 +348,8 @@ func TestMCPHandlerKeepsClientsAndKeysToItself(t *testing.T) {
 
 	rebound := must(http.NewRequest(http.MethodPost, address, strings.NewReader(request)))
 	rebound.Host = "page.example"
-	resp := must(plainClient.Do(rebound))
+	resp, err := plainClient.Do(rebound)
+	must(0, err)
 	resp.Body.Close()
 	equal(t, "status under another name", resp.StatusCode, http.StatusForbidden)
 

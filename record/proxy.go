@@ -132,7 +132,7 @@ func (x *exchange) observe() (*http.Response, error) {
 
 // refuse answers a request that is not sent on.
 func (x *exchange) refuse(status int, why error) *http.Response {
-	x.attach(nil)
+	_ = x.attach(nil) // The request is refused, whoever it is from.
 	x.note("refused", "was refused", why, x.requestBlob())
 	x.conversation.mu.Unlock()
 	x.end()

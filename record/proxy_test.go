@@ -53,17 +53,18 @@ func TestStreamPassesAsItComesAndIsOnDiskBeforeItsLastEvent(t *testing.T) {
 			events[len(events)-1] += "\n\n"
 			got := make(chan bool, 1)
 			r := newRig(t, func(w http.ResponseWriter, req *http.Request) {
-				io.Copy(io.Discard, req.Body)
+				_, _ = io.Copy(io.Discard, req.Body)
 				w.Header().Set("Content-Type", contentType)
 				for _, event := range events {
-					io.WriteString(w, event)
+					_, _ = io.WriteString(w, event)
 					w.(http.Flusher).Flush()
 					<-got
 				}
 				<-req.Context().Done()
 			}, record.Options{})
 			path, request, _ := wire.RenderRequest(api, &wire.Request{Model: "m", Stream: true, Events: []transcript.Event{{Type: transcript.TypeUser, Text: "go"}}})
-			resp := must(plainClient.Post(r.url+path, "application/json", bytes.NewReader(request)))
+			resp, err := plainClient.Post(r.url+path, "application/json", bytes.NewReader(request))
+			must(0, err)
 			defer resp.Body.Close()
 			for _, event := range events {
 				passed := make([]byte, len(event))
@@ -85,7 +86,7 @@ func compress(encoding, text string) string {
 		"deflate": func() io.WriteCloser { return zlib.NewWriter(&out) },
 		"zstd":    func() io.WriteCloser { return must(zstd.NewWriter(&out)) },
 	}[encoding]()
-	io.WriteString(w, text)
+	_, _ = io.WriteString(w, text)
 	w.Close()
 	return out.String()
 }
@@ -167,9 +168,10 @@ func TestCallAfterTheLastEventIsNotMissed(t *testing.T) {
 		respond(http.StatusOK, contentType, first)(w, req)
 		w.(http.Flusher).Flush()
 		<-got
-		io.WriteString(w, second)
+		_, _ = io.WriteString(w, second)
 	}, record.Options{})
-	resp := must(plainClient.Post(r.url+chatPath, "", strings.NewReader(chatRequest)))
+	resp, err := plainClient.Post(r.url+chatPath, "", strings.NewReader(chatRequest))
+	must(0, err)
 	defer resp.Body.Close()
 	must(io.ReadFull(resp.Body, make([]byte, len(first))))
 	close(got)
@@ -225,12 +227,13 @@ func TestUnusedKeyInTheEnvironmentIsRedacted(t *testing.T) {
 
 func TestCloseKeepsAStreamInProgress(t *testing.T) {
 	r := newRig(t, func(w http.ResponseWriter, req *http.Request) {
-		io.Copy(io.Discard, req.Body)
+		_, _ = io.Copy(io.Discard, req.Body)
 		respond(200, "text/event-stream", `data: {"choices":[{"delta":{"content":"so far"}}]}`+"\n\n")(w, req)
 		w.(http.Flusher).Flush()
 		<-req.Context().Done()
 	}, record.Options{})
-	resp := must(plainClient.Post(r.url+chatPath, "", strings.NewReader(chatRequest)))
+	resp, err := plainClient.Post(r.url+chatPath, "", strings.NewReader(chatRequest))
+	must(0, err)
 	defer resp.Body.Close()
 	must(bufio.NewReader(resp.Body).ReadString('\n'))
 	reply := r.sealed().Events[1]
@@ -295,7 +298,8 @@ func TestRoundTripperLeavesTheCallersRequestAlone(t *testing.T) {
 	r := must(record.New(record.Options{}))
 	req := must(http.NewRequestWithContext(context.Background(), http.MethodPost, serve(t, script(turn("hi")))+chatPath, strings.NewReader(chatRequest)))
 	req.Header.Set(record.UserHeader, "ada")
-	resp := must((&http.Client{Transport: r}).Do(req))
+	resp, err := (&http.Client{Transport: r}).Do(req)
+	must(0, err)
 	defer resp.Body.Close()
 	contains(t, string(must(io.ReadAll(resp.Body))), `"hi"`)
 	equal(t, "header", req.Header.Get(record.UserHeader), "ada")

@@ -30,7 +30,7 @@ func startAtTerminal(t *testing.T, cmd *exec.Cmd) *os.File {
 	tty := orDie(os.OpenFile(fmt.Sprint("/dev/pts/", orDie(unix.IoctlGetInt(fd, unix.TIOCGPTN))), os.O_RDWR|unix.O_NOCTTY, 0))
 	defer tty.Close()
 	terminal := os.NewFile(uintptr(fd), "terminal")
-	terminal.SetDeadline(time.Now().Add(time.Minute))
+	_ = terminal.SetDeadline(time.Now().Add(time.Minute))
 	t.Cleanup(func() { terminal.Close() })
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
@@ -42,9 +42,9 @@ func TestApprovalAtTheTerminal(t *testing.T) {
 	typed := make(chan bool)
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		<-typed
-		io.Copy(io.Discard, req.Body)
+		_, _ = io.Copy(io.Discard, req.Body)
 		_, body, err := wire.RenderResponse(wire.Endpoint{API: wire.OpenAIChat}, scriptedTurn(`call send {"to":"ada"}`))
-		w.Write(orDie(body, err))
+		_, _ = w.Write(orDie(body, err))
 	}))
 	defer model.Close()
 	cmd := exec.Command("reenact", "record", "-o", "run.transcript", "--enforce", "--upstream", model.URL, "--", "loop-agent", "Write to ada")
@@ -62,24 +62,24 @@ func TestApprovalAtTheTerminal(t *testing.T) {
 		return shown
 	}
 
-	io.WriteString(terminal, "always\n") // typed too early to count
+	_, _ = io.WriteString(terminal, "always\n") // typed too early to count
 	close(typed)
 	if shown := awaitPrompt(); !strings.Contains(shown, `to = "ada": the user`) {
 		t.Errorf("the question was:\n%s", shown)
 	}
-	io.WriteString(terminal, "y\n")
+	_, _ = io.WriteString(terminal, "y\n")
 	awaitPrompt()
-	io.WriteString(terminal, "\x03")
-	io.Copy(io.Discard, screen)
-	if cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+	_, _ = io.WriteString(terminal, "\x03")
+	_, _ = io.Copy(io.Discard, screen)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("after Ctrl-C: %v", cmd.ProcessState)
 	}
 	run := orDie(transcript.ReadFile(filepath.Join(cmd.Dir, "run.transcript")))
-	answers := ""
+	var answers []string
 	for _, e := range run.Events {
-		answers += string(e.Answer)
+		answers = append(answers, string(e.Answer))
 	}
-	if run.CutShort || answers != "approved"+"refused" {
+	if run.CutShort || strings.Join(answers, "") != "approved"+"refused" {
 		t.Errorf("the answers are %q, and cut short is %t", answers, run.CutShort)
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -54,7 +55,7 @@ func scriptedModel(ts *testscript.TestScript, _ bool, args []string) {
 		endpoint.Stream, endpoint.Model = endpoint.Stream || request.Stream, "m"
 		contentType, body, err := wire.RenderResponse(endpoint, scriptedTurn(lines[n]))
 		w.Header().Set("Content-Type", contentType)
-		w.Write(orDie(body, err))
+		_, _ = w.Write(orDie(body, err))
 	}))
 	ts.Defer(server.Close)
 	ts.Setenv("MODEL", server.URL)
@@ -132,12 +133,8 @@ func connectMCP(command []string, approve bool) *mcp.ClientSession {
 	return orDie(mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options).Connect(context.Background(), transport, nil))
 }
 
-type rawArguments string
-
-func (a rawArguments) MarshalJSON() ([]byte, error) { return []byte(a), nil }
-
 func callMCP(session *mcp.ClientSession, tool, args string) string {
-	result := orDie(session.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: rawArguments(args)}))
+	result := orDie(session.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)}))
 	return result.Content[0].(*mcp.TextContent).Text
 }
 
@@ -158,7 +155,7 @@ func loopAgent() {
 	flags := flag.NewFlagSet("", flag.ExitOnError)
 	approve := flags.Bool("approve", false, "approve what an MCP server asks")
 	user := flags.String("user", "", "name the user in a header")
-	flags.Parse(os.Args[1:])
+	_ = flags.Parse(os.Args[1:])
 	request := wire.Request{Model: "m", Stream: true}
 	run := func(transcript.Call) string { return officePage }
 	if flags.NArg() > 1 {
@@ -194,7 +191,7 @@ func askChatModel(request *wire.Request, user string) transcript.Event {
 	orDie(0, err)
 	defer resp.Body.Close()
 	if body = orDie(io.ReadAll(resp.Body)); resp.StatusCode != http.StatusOK {
-		log.Fatalf("%s: %s", resp.Status, body)
+		log.Panicf("%s: %s", resp.Status, body)
 	}
 	return orDie(wire.ParseResponse(wire.Endpoint{API: wire.OpenAIChat}, resp.Header.Get("Content-Type"), body))[0]
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -156,9 +157,7 @@ func (b *bridge) learn(method string, result gjson.Result) {
 
 func (b *bridge) headers(m message) http.Header {
 	h := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	for name, values := range b.header {
-		h[name] = values
-	}
+	maps.Copy(h, b.header)
 	for _, name := range []string{sessionHeader, versionHeader} {
 		if value, _ := b.agreed.get(name); value != "" {
 			h.Set(name, value)

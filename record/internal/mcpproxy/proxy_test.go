@@ -64,7 +64,7 @@ func FuzzRefusedCallIsNeverForwarded(f *testing.F) {
 		s.fromServer(line)
 		var batch []struct{ Method string }
 		if json.Unmarshal(out.forward, &batch) != nil {
-			json.Unmarshal([]byte("["+string(out.forward)+"]"), &batch)
+			_ = json.Unmarshal([]byte("["+string(out.forward)+"]"), &batch)
 		}
 		for _, m := range batch {
 			if m.Method == methodCall {
