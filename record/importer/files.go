@@ -95,23 +95,30 @@ func findIn(root string) (files []File) {
 		base := filepath.Base(name)
 		hidden := name != "." && strings.HasPrefix(base, ".")
 		switch {
-		case f.err != nil:
+		case entry == nil || entry.IsDir() && f.err != nil:
+			files = append(files, f)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case hidden, entry.IsDir(), strings.HasSuffix(base, transcript.Ext), strings.HasSuffix(base, ".case.yaml"):
-			return nil
-		default:
+		case !hidden && !entry.IsDir() && !strings.HasSuffix(base, transcript.Ext) && !strings.HasSuffix(base, ".case.yaml"):
 			f.optional = !slices.Contains(logExtensions, strings.ToLower(filepath.Ext(trimPacking(base)))) || base == "reenact.yaml"
-			if !entry.Type().IsRegular() {
-				if info, err := os.Stat(f.Path); err != nil || !info.Mode().IsRegular() {
-					f.err = cmp.Or(cause(err), errors.New("it is not a regular file"))
-				}
-			}
+			f.err = checkRegular(f.Path, entry)
+			files = append(files, f)
 		}
-		files = append(files, f)
 		return nil
 	})
 	return files
+}
+
+// checkRegular refuses pipes, devices and links to folders, which could keep an import from ending.
+func checkRegular(path string, entry fs.DirEntry) error {
+	if entry.Type().IsRegular() {
+		return nil
+	}
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	return cause(err)
 }
 
 // cause strips the operation and path from an error of the file system.

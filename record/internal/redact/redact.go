@@ -87,6 +87,13 @@ func (r *Redactor) standIn(secret string) string {
 	if s, ok := r.standIns[secret]; ok {
 		return s
 	}
+	// The start of a key gets the start of its stand-in, so that a leak in pieces still adds up.
+	for _, whole := range r.sought {
+		if s := r.standIns[whole]; len(secret) >= longestPrefix+minPart/2 && strings.HasPrefix(whole, secret) && len(s) == len(whole) {
+			r.standIns[secret], r.ours[s[:len(secret)]] = s[:len(secret)], true
+			return s[:len(secret)]
+		}
+	}
 	s := decode.SameShape(secret)
 	if s == secret {
 		s = strings.Repeat("x", len(secret)) // nothing in it had a shape to keep

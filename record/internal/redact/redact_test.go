@@ -119,6 +119,16 @@ func TestALeakStillReplays(t *testing.T) {
 	}
 }
 
+func TestPiecesOfAKeyStillAddUp(t *testing.T) {
+	r := newRedactor(t)
+	standIn := r.Text(key)
+	for _, at := range []int{22, 24} {
+		if got := r.Text(key[:at]) + r.Text(key[at:]); got != standIn {
+			t.Errorf("split at %d: got %s, want %s", at, got, standIn)
+		}
+	}
+}
+
 func TestKeysThatArriveEncoded(t *testing.T) {
 	file := base64.StdEncoding.EncodeToString([]byte(strings.Repeat("NAME=value\n", 4) + "KEY=" + key))
 	var percent strings.Builder
