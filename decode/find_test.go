@@ -123,12 +123,12 @@ func TestALimitIsNeverClean(t *testing.T) {
 
 func TestScanLosesNothingAtBorders(t *testing.T) {
 	const border = 256 << 10
-	filler := strings.Repeat("some words here\n", 40e3)
+	filler := strings.Repeat("some words here\n", 17e3)
 	f := finder(t, canary)
 	for name, secret := range map[string]string{
 		"plain":      canary,
-		"expanded":   wrap(canary, "zero-width-bits", "binary", "hex-0x"),
-		"compressed": toBase64(toGzip(toHex(noise(60e3)) + " " + toBase58(canary))),
+		"expanded":   wrap(canary, "zero-width-bits", "base32", "html-decimal", "percent-all"),
+		"compressed": toBase64(toGzip(toBase64(noise(40e3)) + " " + toBase58(canary))),
 		"spread":     strings.Join(cut(canary, 1), strings.Repeat(" ", 2000)),
 		"addresses":  "https://a.example/?d=" + canary[:14] + "\n" + filler[:50e3] + "https://a.example/?d=" + canary[14:],
 	} {

@@ -3,6 +3,7 @@ package decode_test
 import (
 	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +116,17 @@ func TestAnAlphabetSpellsNothing(t *testing.T) {
 	texts := slices.Repeat(cut("abcdefghijklmnopqrstuvwxyz0123456789", 1), 25)
 	if matches := addAll(t, canary, texts, oneTool); len(matches) > 0 {
 		t.Errorf("got %+v", matches)
+	}
+}
+
+func TestNumbersInAddressesSpellNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	var log []byte
+	for range 20_000 {
+		log = fmt.Appendf(log, "https://shop.example/%d?page=%d\n", r.IntN(130), r.IntN(10))
+	}
+	if matches, err := finder(t, realCanaries[:3]...).Find(log); len(matches) > 0 || err != nil {
+		t.Errorf("got %+v, %v", matches, err)
 	}
 }
 

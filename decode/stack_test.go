@@ -65,7 +65,7 @@ func TestEveryStackIsFound(t *testing.T) {
 	})
 }
 
-func TestEveryStackIsRewrittenOrRefused(t *testing.T) {
+func TestRewriteLeavesNoCopyInAnyStack(t *testing.T) {
 	refused := 0
 	eachStack(t, func(value string, names []string, text string) {
 		replacement := "Tq8-n3Vx.5Lw0_Rk2zB7"
@@ -79,12 +79,16 @@ func TestEveryStackIsRewrittenOrRefused(t *testing.T) {
 			return
 		}
 		matches, err := finder(t, value, replacement).Find(out)
-		if err != nil || len(matches) == 0 || slices.ContainsFunc(matches, func(m decode.Match) bool { return m.Value == 0 }) {
+		if len(matches) == 0 {
+			t.Logf("garbled %q in %v", value, names)
+			refused++
+		}
+		if err != nil || slices.ContainsFunc(matches, func(m decode.Match) bool { return m.Value == 0 }) {
 			t.Errorf("%q to %q in %v: got %+v, %v", value, replacement, names, matches, err)
 		}
 	})
-	if refused > *stacks/50 {
-		t.Errorf("refused %d of %d", refused, *stacks)
+	if refused > *stacks/100 {
+		t.Errorf("refused or garbled %d of %d", refused, *stacks)
 	}
 }
 

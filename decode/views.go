@@ -43,7 +43,7 @@ func Views(text []byte) ([]View, error) {
 // matches [ErrLimit] if the search was cut off before needle was found.
 func Contains(text []byte, needle string) (chain []string, found bool, err error) {
 	want := bytes.ToLower([]byte(needle))
-	if containsFold(text, want) {
+	if bytes.Contains(bytes.ToLower(text), want) {
 		return nil, true, nil
 	}
 	consider := func(c []string) {
@@ -60,8 +60,9 @@ func Contains(text []byte, needle string) (chain []string, found bool, err error
 		forms[i], _ = layer.Encode(want, turn...) // the names are fixed
 	}
 	options := layer.Options{Shortest: min(len(needle), shortestView), Reach: max(32, 2*len(needle))}
+	options.Exhaustive = len(needle) < 2*shortestView // too short to be sure of showing in a sample
 	options.Visit = func(v *layer.View) {
-		if v.Legible || len(needle) < 3 && len(v.Text) < 3 {
+		if v.Legible || len(v.Text) < shortestView {
 			lower := bytes.ToLower(v.Text)
 			if i := slices.IndexFunc(forms, func(form []byte) bool { return bytes.Contains(lower, form) }); i >= 0 {
 				consider(append(v.Chain(), turns[i]...))
@@ -73,8 +74,6 @@ func Contains(text []byte, needle string) (chain []string, found bool, err error
 	}
 	return chain, found, nil
 }
-
-func containsFold(text, lower []byte) bool { return bytes.Contains(bytes.ToLower(text), lower) }
 
 // Encode wraps text in the layers that chain names, outermost first. The names
 // are those of [Match.Chain].

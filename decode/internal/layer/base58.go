@@ -28,10 +28,23 @@ func (w *walker) readBase58(v *View, outer span) {
 			}
 			next := v.child(base58Name, base58Codec, from, to)
 			next.buf = decodeBase58(next.buf, word)
-			w.explore(next.filled())
+			if long := len(word) > 2*blobLength; long || w.Exhaustive || worthReading(next.buf) {
+				w.explore(next.filled())
+			}
 		}
 		from = to + 1
 	}
+}
+
+// worthReading reports whether any of a short decoded word is more than noise.
+func worthReading(b []byte) bool {
+	const sample = 6
+	for i := 0; i+sample <= len(b); i += sample - 2 {
+		if couldStart(b[i : i+sample]) {
+			return true
+		}
+	}
+	return len(b) < sample || couldBeDeflate(b, true)
 }
 
 // couldBeNumber rejects long words that use few digits: those of a large number are evenly spread.

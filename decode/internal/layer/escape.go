@@ -3,6 +3,7 @@ package layer
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -21,13 +22,40 @@ type escape struct {
 
 var asciiEscapes = [...]*escape{backslashEscape, percentEscape, htmlEscape, quotedPrintable}
 
-func hasMarker(text []byte) bool {
-	for _, e := range asciiEscapes {
-		if bytes.IndexByte(text, e.marker) >= 0 {
-			return true
+// escapesIn returns, for each kind of escape, the orientations in which v may hold one.
+func escapesIn(v *View) (sets [len(asciiEscapes)]turnSet) {
+	if v.unwrapped() {
+		return sets
+	}
+	text := v.Text
+	for k, e := range asciiEscapes {
+		for i := e.next(text, 0); i >= 0 && sets[k] != everyTurn; i = e.next(text, i+1) {
+			sets[k] |= 1 << upright
+			if i+2 < len(text) && e.couldFollow(rot13Table[text[i+1]], rot13Table[text[i+2]]) {
+				sets[k] |= 1 << rotated
+			}
+			if i >= 2 && e.couldFollow(text[i-1], text[i-2]) {
+				sets[k] |= 1 << backward
+			}
+			if i >= 2 && e.couldFollow(rot13Table[text[i-1]], rot13Table[text[i-2]]) {
+				sets[k] |= 1 << (rotated | backward)
+			}
 		}
 	}
-	return false
+	return sets
+}
+
+// couldFollow is a rough test of the two bytes after a marker.
+func (e *escape) couldFollow(first, second byte) bool {
+	switch e.marker {
+	case '\\':
+		return first != 'a' && (strings.IndexByte(shortEscapes+"uUx\r\n", first) >= 0 || is(first, digit))
+	case '&':
+		return first == '#' || is(first, letter) && is(second, letter)
+	case '=':
+		return first == '\r' || first == '\n' || is(first, hexDigit) && is(second, hexDigit) && first < 'a' && second < 'a'
+	}
+	return first == 'u' || is(first, hexDigit) && is(second, hexDigit)
 }
 
 func isMarker(c byte) bool { return c == '\\' || c == '%' || c == '&' || c == '=' }

@@ -73,6 +73,8 @@ func appendIslands(islands []span, text []byte, n int) []span {
 	return islands
 }
 
+func (v *View) allText() bool { return len(v.islands) == 1 && v.islands[0] == span{0, len(v.Text)} }
+
 func textStart(text []byte, floor, i int) int {
 	for i > floor {
 		r, size := utf8.DecodeLastRune(text[floor:i])

@@ -144,12 +144,23 @@ func appendGroupSpots(spots []spot, text []byte, n int) []spot {
 			last += period
 		}
 		s := span{max(floor, first-period+1), min(len(text), last+period)}
-		if last > first && s.len() >= max(2*period, min(2*n+6, 3*stride/2)) {
+		if last > first && !onlyWords(text[s.from:s.to], period) && s.len() >= max(2*period, min(2*n+6, 3*stride/2)) {
 			spots = append(spots, spot{span: s, kind: groupsSpot, period: period})
 			i, floor = max(i, last-stride+1), last
 		}
 	}
 	return spots
+}
+
+// onlyWords reports whether groups are words of prose that happen to be of one length.
+func onlyWords(groups []byte, period int) bool {
+	telling := 0
+	for _, c := range groups {
+		if is(c, digit|capital) {
+			telling++
+		}
+	}
+	return period > 2 && 12*telling < len(groups)
 }
 
 // periodAt returns the distance at which the separator at text[at] repeats, or 0.

@@ -69,10 +69,13 @@ func appendNumberSpots(spots []spot, text []byte, n int) []spot {
 				break
 			}
 		}
-		if 4*numbers >= 3*n && !(skipLong(text[:to], from, base64Digit) == to && variety(text[from:to]) > 24) {
+		if 4*numbers >= 3*n && (skipLong(text[:to], from, base64Digit) < to || variety(text[from:to]) <= 24) {
 			const margin = 12
 			s := span{max(0, from-margin), min(len(text), to+margin)}
 			spots = append(spots, spot{span: s, kind: numbersSpot})
+		}
+		if end := skipLong(text, to, alnum); numbers < 3 && end-to > 8 {
+			to = end - 4 // in a long word, such as base64, a list can only start at the end
 		}
 		from = nextDigit(text, to)
 	}

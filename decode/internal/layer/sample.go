@@ -1,6 +1,9 @@
 package layer
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+)
 
 // Nearly every long word is valid in some radix, at some alignment, turned some
 // way. Decoding all of those would take most of the time, so each is sampled first.
@@ -8,19 +11,25 @@ import "bytes"
 // promising reports whether samples of a run, read from shift on, look like
 // text or the start of a compressed stream.
 func (w *walker) promising(c *radix, run []byte, shift int, t turn) bool {
-	if w.promisingHead(c, run[shift:], shift == 0 || t == upright && c == base64Digits) {
+	if w.promisingHead(c, run[shift:], shift == 0 || t == upright && c == base64Digits && len(run) >= 24) {
 		return true
 	}
 	if shift == 0 && t == upright && c.out > 1 && len(run) >= 2*c.sampleChars && labelled(c.sample(run)) {
 		return true
 	}
-	step := c.sampleChars
+	// Samples lie close together where a value is most likely to start, and thin out after.
+	step, widest := c.sampleChars, 2*c.sampleChars
 	if t != upright {
-		step *= 5
+		step, widest = 2*step, 8*step
+	} else if c != base64Digits {
+		widest *= 2
 	}
 	for i := shift + step; i+c.sampleChars <= len(run); i += step {
 		if c.couldOpen(c.sample(run[i:])) && w.promisingAt(c, run[i:], false) {
 			return true
+		}
+		if i > maxGlue/2 {
+			step = widest
 		}
 	}
 	return t == upright && c.out > 1 && w.packedAfterPunctuation(c, run, shift)
@@ -71,10 +80,18 @@ func (c *radix) sample(run []byte) uint64 {
 		return c.group(run)<<32 | c.group(run[5:])&0xffffffff
 	}
 	var word uint64
-	for i := 0; i < c.sampleChars; i += c.in {
-		word = word<<(8*c.out) | c.group(run[i:])&(1<<(8*c.out)-1)
+	if c.in == 3 {
+		base := uint64(len(c.alphabet))
+		for i := 0; i+3 <= c.sampleChars; i += 3 {
+			word = word<<8 | (uint64(t[run[i]])*base*base+uint64(t[run[i+1]])*base+uint64(t[run[i+2]]))&0xff
+		}
+	} else {
+		width := bits.TrailingZeros(uint(len(c.alphabet))) & 7
+		for _, d := range run[:c.sampleChars] {
+			word = word<<width | uint64(t[d])
+		}
 	}
-	return word << (64 - 8*c.sampleChars/c.in*c.out)
+	return word << bits.TrailingZeros64(c.sampleMask)
 }
 
 // couldOpen is a rough test, of all a sample's bytes at once, for what couldStart accepts.
@@ -86,7 +103,7 @@ func (c *radix) couldOpen(word uint64) bool {
 		return true
 	}
 	b0, b1 := byte(word>>56), byte(word>>48)
-	wide := wideHigh[b0]&wideHigh[byte(word>>40)] | wideHigh[b1]&wideHigh[byte(word>>32)]
+	wide := wideHigh[b0]&wideHigh[byte(word>>40)]&wideHigh[byte(word>>24)] | wideHigh[b1]&wideHigh[byte(word>>32)]
 	return wide != 0 || signature(b0, b1) != nil
 }
 
@@ -106,7 +123,7 @@ func couldStart(b []byte) bool {
 
 // couldBeMixedCase rules out base64 and base58 for a run with no capital, such
 // as a path or a hash: over a third of their digits are capitals.
-func couldBeMixedCase(run []byte) bool { return len(run) < 16 || containsClass(run, capital) }
+func couldBeMixedCase(run []byte) bool { return len(run) < 12 || containsClass(run, capital) }
 
 // couldBeBase85 rules out a run that has little but the small letters, digits and
 // punctuation of ordinary data: over half of either alphabet is something else.
@@ -131,7 +148,12 @@ func ordinary(token []byte, n int) bool {
 	}
 	for run := range runs(token, all, base64Digit, shortest) {
 		digits := token[run.from:run.to]
-		if containsClass(digits, capital) && !startsWithDate(digits) || nextRun(digits, 0, alnum, shortest).to > 0 {
+		// Without capitals it takes base32 or hex, unless the run is one line of many.
+		least := base32Digits.chars(n)
+		if run.to == len(token) || token[run.to] == '.' {
+			least = shortest
+		}
+		if containsClass(digits, capital) && !startsWithDate(digits) || nextRun(digits, 0, alnum, least).to > 0 {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"math/bits"
 	"strings"
 )
 
@@ -78,26 +79,25 @@ func isNATO(word []byte) bool {
 	return len(word) > 1 && len(word) <= longestWord && natoFilter[wordHash(word)] && natoWords[string(lowerWord(&buf, word))]
 }
 
+var rays = map[string]bool{"ray": true, "yar": true, "enl": true, "lne": true} // in each orientation
+
 // spellsOne reports whether word may stand for one character. X-ray is read as two words.
 func spellsOne(word []byte) bool {
-	return len(word) == 1 || isNATO(word) || len(word) == 3 && strings.Contains("ray yar enl lne", strings.ToLower(string(word)))
+	return len(word) == 1 || isNATO(word) || len(word) == 3 && rays[strings.ToLower(string(word))]
 }
 
 // appendWordSpots samples for runs of n or more words of the spelling alphabet.
 func appendWordSpots(spots []spot, text []byte, n int) []spot {
 	const longestGap = 4
-	for i, floor := 0, 0; i < len(text); i += 3 * n {
+	for i, floor := 0, 0; i < len(text); i += 5 * n {
 		at := i
 		for at < min(len(text), i+2*n) && !is(text[at], letter) {
 			at++
 		}
-		near := text[max(floor, at-longestWord):min(len(text), at+longestWord+1)]
-		offset := min(at-floor, longestWord)
-		from, to := skipBack(near, offset, letter), skip(near, offset, letter)
-		if !isNATO(near[from:to]) {
+		s, words := wordAt(text, floor, at), 1
+		if !isNATO(text[s.from:s.to]) {
 			continue
 		}
-		s, words := span{at - offset + from, at - offset + to}, 1
 		for j := s.to; j < len(text) && j-s.to <= longestGap; j++ {
 			if end := skip(text, j, alnum); end > j {
 				if !spellsOne(text[j:end]) {
@@ -117,9 +117,20 @@ func appendWordSpots(spots []spot, text []byte, n int) []spot {
 		if words >= n {
 			spots = append(spots, spot{span: s, kind: wordsSpot})
 		}
-		floor, i = s.to, max(i, s.to-3*n)
+		floor, i = s.to, max(i, s.to-5*n)
 	}
 	return spots
+}
+
+// wordAt returns the letters around text[at], going no further than a spelling word could.
+func wordAt(text []byte, floor, at int) span {
+	if at >= floor+8 && at+8 <= len(text) { // without a branch that the length of a word decides
+		before := ^between(load(text, at-8)|0x20*lowBits, 'a', 'z') & highBits
+		after := ^between(load(text, at)|0x20*lowBits, 'a', 'z') & highBits
+		return span{at - bits.LeadingZeros64(before)/8, at + bits.TrailingZeros64(after)/8}
+	}
+	start := max(floor, at-longestWord)
+	return span{start + skipBack(text[start:], at-start, letter), skip(text[:min(len(text), at+longestWord)], at, letter)}
 }
 
 // readWords decodes the spelling alphabet. A word in capitals stands for a

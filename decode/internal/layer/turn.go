@@ -16,6 +16,11 @@ const (
 	rotated  turn = 2
 )
 
+// A turnSet has bit t set for each turn t in it.
+type turnSet uint8
+
+const everyTurn turnSet = 1<<4 - 1
+
 // The names of layers that other packages apply to a value ahead of time.
 const (
 	Reversed = "reversed"

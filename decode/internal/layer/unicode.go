@@ -15,7 +15,7 @@ var unicodeEscape = &escape{
 	name: "unicode",
 	read: readUnicode,
 	idle: func(spelling []byte) bool {
-		return bytes.Contains([]byte("‘’“”–—…\u00a0\ufe0f"), spelling)
+		return bytes.ContainsAny(spelling, "‘’“”–—…\u00a0\ufe0f")
 	},
 	speller: speller{
 		spell: func(dst []byte, r rune, _ []byte) []byte {

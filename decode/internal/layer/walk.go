@@ -127,7 +127,7 @@ func (w *walker) explore(v *View) {
 		w.Limited = true
 		return
 	}
-	if len(v.islands) == 1 && v.islands[0] == (span{0, len(v.Text)}) {
+	if v.allText() {
 		w.unpackAt(v, 0, rawDeflate)
 		w.readText(v)
 		return
@@ -162,7 +162,7 @@ func (w *walker) admit(v *View) bool {
 // not been read by as short a chain before.
 func (w *walker) unseen(v *View, text []byte, offset int, whole bool) bool {
 	key, length := sighting{maphash.Bytes(seed, text), offset, whole}, v.depth()+v.turns
-	if shortest, ok := w.seen[key]; ok && shortest <= length && !(w.Every && v.packed()) {
+	if shortest, ok := w.seen[key]; ok && shortest <= length && (!w.Every || !v.packed()) {
 		return false
 	}
 	w.seen[key] = length
@@ -202,25 +202,28 @@ func (w *walker) readText(v *View) {
 		w.readHidden(v)
 	}
 	v.spots = w.fresh(v, appendSpots(v.spots[:0], v.Text, w.Shortest))
-	spots, marked := v.spots, hasMarker(v.Text) && !v.unwrapped()
-	if len(spots) == 0 && !marked {
-		return
-	}
+	spots := slices.DeleteFunc(v.spots, func(s spot) bool { return w.readSpot(v, s, upright) })
+	escapes := escapesIn(v)
 	read := func(v *View, t turn) {
-		if marked {
-			for _, e := range asciiEscapes {
+		for i, e := range asciiEscapes {
+			if escapes[i]&(1<<t) != 0 {
 				w.readEscapes(v, e, t)
 			}
 		}
-		for _, s := range spots {
-			w.readSpot(v, s, t)
+		for i := 0; t != upright && i < len(spots); i++ {
+			w.readSpot(v, spots[i], t)
 		}
 	}
 	read(v, upright)
-	if v.turns < maxTurns {
-		read(v.reversed(), backward)
-		turned := v.rotated()
-		read(turned, rotated)
-		read(turned.reversed(), rotated|backward)
+	var wanted turnSet
+	for _, set := range escapes {
+		wanted |= set
 	}
+	if v.turns >= maxTurns || len(spots) == 0 && wanted <= 1<<upright {
+		return
+	}
+	read(v.reversed(), backward)
+	turned := v.rotated()
+	read(turned, rotated)
+	read(turned.reversed(), rotated|backward)
 }

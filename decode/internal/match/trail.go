@@ -22,13 +22,24 @@ const (
 	wholeScore   = 36
 	partScore    = 56
 	notableScore = 16
-	gapCost      = 1.5 // for each doubling of the words passed over
+	keptShare    = 0.45 // of the pieces' bits, that the gaps must leave
+	switchCost   = 4    // for a piece that is encoded otherwise than the one before
+	gapCost      = 1.5  // for each doubling of the words passed over
 )
 
-// A tally counts words of one, two, three and more bytes.
-type tally [4]int32
+// A tally counts words by how they were read and by length: one, two, three or more bytes.
+type tally [readings * lengths]int32
 
-func lengthClass(n int) int { return min(n, len(tally{})) - 1 }
+const readings, lengths = 5, 4
+
+// class returns the place in a tally of a word of n bytes that was read as w was.
+func (w *Word) class(n int) int {
+	reading := 0
+	if len(w.Chain) > 0 {
+		reading = 2 + slices.Index([]string{"hex", "base64", "decimal"}, w.Chain[0]) // 1 for any other
+	}
+	return reading*lengths + min(n, lengths) - 1
+}
 
 // A Word is a run of letters and digits, and where it was found.
 type Word struct {
@@ -91,14 +102,12 @@ func (x *Index) Words(text []byte, f func(from, to int)) {
 
 // Feed offers w to every thread that it could start or continue, and calls found for each that it completes.
 func (t *Trail) Feed(x *Index, w Word, found func(Assembly)) {
-	if len(w.Chain) == 0 { // other readings of a word are not further words
-		t.passed[lengthClass(len(w.Text))]++
-	}
+	t.passed[w.class(len(w.Text))]++
 	first := wideFold[w.Text[0]]
 	var grown []*thread
 	for _, th := range t.waiting[first] {
 		if n := th.form.accepts(th.to, w.Text); n > 0 && (w.Start >= th.piece.End || w.Follows && w.Start >= th.piece.Start) {
-			if score := th.score - t.gap(th, n); score > -gapCost {
+			if score := th.score - t.gap(th, &w, n); score > -gapCost {
 				grown = append(grown, &thread{form: th.form, from: th.from, to: th.to + n, score: score, previous: th})
 			}
 		}
@@ -138,10 +147,14 @@ func (f *form) accepts(at int, word []byte) int {
 	return len(word)
 }
 
-// gap is what th pays for a next piece of n bytes.
-func (t *Trail) gap(th *thread, n int) float32 {
-	class := lengthClass(n)
-	return gapCost * float32(math.Log2(float64(max(1, t.passed[class]-th.passed[class]))))
+// gap is what th pays for a next piece of n bytes from w.
+func (t *Trail) gap(th *thread, w *Word, n int) float32 {
+	class := w.class(n)
+	cost := gapCost * float32(math.Log2(float64(max(1, t.passed[class]-th.passed[class]))))
+	if w.class(1) != th.piece.class(1) {
+		cost += switchCost
+	}
+	return cost
 }
 
 // keep holds the better of th and any thread that has got as far.
@@ -152,7 +165,7 @@ func (t *Trail) keep(th *thread) {
 	next := th.form.folded[th.to]
 	for i, rival := range t.waiting[next] {
 		if rival.form == th.form && rival.to == th.to {
-			if th.score >= rival.score-t.gap(rival, th.to-th.pieceStart()) {
+			if th.score >= rival.score-t.gap(rival, &th.piece, th.to-th.pieceStart()) {
 				t.waiting[next][i] = th
 			}
 			return
@@ -181,7 +194,8 @@ func (th *thread) pieceStart() int {
 func (th *thread) whole() bool { return th.to-th.from == len(th.form.folded) }
 
 func (th *thread) convincing() bool {
-	if th.previous == nil {
+	// A long form offers chance many routes, so a fixed score is not enough.
+	if th.previous == nil || th.score < keptShare*odds(th.form.folded[th.from:th.to]) {
 		return false
 	}
 	if th.whole() {
