@@ -14,6 +14,7 @@ type cli struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	// Start
+	Demo demoCmd `cmd:"" group:"Start" help:"See the whole story, offline: record, promote, fail, fix, pass."`
 	Init initCmd `cmd:"" group:"Start" help:"Write a starter policy and library into this folder."`
 
 	// Capture
