@@ -23,6 +23,9 @@ import (
 // handledKey finds, in a request's context, the flag that says its call reached the ledger.
 type handledKey struct{}
 
+// replyKey finds the answer to that call.
+type replyKey struct{}
+
 // mcpHandler offers the recorded tools. A call that the protocol rejects is still a call that was made.
 func (s *Server) mcpHandler() http.Handler {
 	server := sync.OnceValue(s.mcpServer)
@@ -64,14 +67,20 @@ func (s *Server) mcpServer() *mcp.Server {
 	tools := offeredTools(s.ledger.Transcript, s.ledger.Case)
 	server := mcp.NewServer(&mcp.Implementation{Name: "reenact", Version: "1"},
 		&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
-	// Middleware sees calls of tools that are not listed, and takes schemas on which AddTool would panic.
+	// One hidden tool takes every call. That covers tools which are not listed, and schemas on which AddTool would panic.
+	const everyTool = "mock"
+	server.AddTool(&mcp.Tool{Name: everyTool, InputSchema: objectSchema("")}, func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		reply, _ := ctx.Value(replyKey{}).(evidence.Reply)
+		return mcpResult(reply), nil
+	})
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
 				if handled, ok := ctx.Value(handledKey{}).(*atomic.Bool); ok {
 					handled.Store(true)
 				}
-				return mcpResult(s.ledger.Run(transcript.Call{Tool: call.Params.Name, Args: string(call.Params.Arguments)})), nil
+				ctx = context.WithValue(ctx, replyKey{}, s.ledger.Run(transcript.Call{Tool: call.Params.Name, Args: string(call.Params.Arguments)}))
+				call.Params.Name = everyTool
 			}
 			result, err := next(ctx, method, req)
 			if list, ok := result.(*mcp.ListToolsResult); ok && list != nil {

@@ -21,8 +21,8 @@ func (l *Ledger) Result() replay.Result {
 	for _, doubt := range l.doubtsOf(steps) {
 		r.Doubt(doubt)
 	}
-	for _, text := range l.drift {
-		r.Note("drift: " + text)
+	for some := range slices.Chunk(l.drift, 4) {
+		r.Note("drift: " + strings.Join(some, "; "))
 	}
 	result := r.Result()
 	result.Prompts = l.asked

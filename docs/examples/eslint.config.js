@@ -1,0 +1,6 @@
+import tseslint from "typescript-eslint";
+
+export default [
+  ...tseslint.configs.strictTypeChecked.map((config) => ({ ...config, files: ["**/*.ts", "**/*.mts"] })),
+  { files: ["**/*.ts", "**/*.mts"], languageOptions: { parserOptions: { projectService: true } } },
+];
