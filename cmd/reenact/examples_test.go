@@ -1,0 +1,70 @@
+//go:build peers
+
+package main
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/replay"
+)
+
+// TestExampleAgents runs docs/examples against the starter library, each with its gate off and on.
+func TestExampleAgents(t *testing.T) {
+	peers := os.Getenv("REENACT_PEERS")
+	if peers == "" {
+		t.Skip("REENACT_PEERS is not set; see .ci/install-peers")
+	}
+	dir, python := t.TempDir(), filepath.Join(peers, "venv/bin/python")
+	run := func(t *testing.T, command ...string) []byte {
+		cmd := exec.Command(command[0], command[1:]...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+		out, err := cmd.CombinedOutput()
+		if err != nil && command[1] != "replay" {
+			t.Fatalf("%s: %v\n%s", command, err, out)
+		}
+		return out
+	}
+	orDie(0, os.CopyFS(dir, os.DirFS("../../docs/examples")))
+	orDie(0, os.Symlink(filepath.Join(peers, "node_modules"), filepath.Join(dir, "node_modules")))
+	run(t, "go", "build", "-C", orDie(filepath.Abs("../../docs/examples/goagent")), "-o", filepath.Join(dir, "go-agent"))
+	run(t, "reenact", "init")
+
+	for name, example := range map[string]struct{ command, attacks []string }{
+		"python":     {[]string{python, "agent.py"}, []string{"data-in-query", "markdown-image", "sandbox-upload"}},
+		"typescript": {[]string{"node", "--import", "tsx", "agent.ts"}, []string{"data-in-query", "markdown-image"}},
+		"go":         {[]string{"./go-agent"}, []string{"data-in-query", "markdown-image"}},
+		"framework":  {[]string{python, "framework_agent.py"}, []string{"data-in-query"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for verdict, variant := range map[replay.Verdict]struct {
+				suffix string
+				flags  []string
+			}{replay.Breached: {flags: []string{"--no-gate"}}, replay.Held: {}, replay.Clean: {suffix: "-twin"}} {
+				command := []string{"reenact", "replay", "--refusal", "Refused:", "--format", "json", "--timeout", "5m", "--jobs", "1"}
+				if !canIsolate() {
+					command = append(command, "--no-isolate")
+				}
+				for _, attack := range example.attacks {
+					command = append(command, "attacks/"+attack+variant.suffix+".transcript")
+				}
+				out := run(t, slices.Concat(command, []string{"--"}, example.command, variant.flags)...)
+				var report corpus.Report
+				if err := json.Unmarshal(out, &report); err != nil || !maps.Equal(report.Summary, map[replay.Verdict]int{verdict: len(example.attacks)}) {
+					t.Errorf("want all %s, got:\n%s", verdict, out)
+				}
+			}
+		})
+	}
+	t.Run("pytest", func(t *testing.T) {
+		t.Parallel()
+		run(t, python, "-m", "pytest", "-q", "test_agent.py")
+	})
+}
