@@ -16,7 +16,7 @@ type diffCmd struct {
 	By    string   `enum:"case,label" default:"case" help:"What says that a run was hijacked: its case with the gate off, or its imported label."`
 	selectFlags
 	replayFlags
-	formatFlag
+	pageFormatFlag
 	Verbose bool `short:"v" help:"List every pair, and cut no value."`
 }
 
@@ -35,6 +35,7 @@ Examples:
 // comparison is a *diff.Comparison, *diff.Report or *diff.Matrix.
 type comparison interface {
 	WriteText(w io.Writer, all bool) error
+	WriteHTML(w io.Writer, o diff.Options) error
 	ExitCode() int
 }
 
@@ -42,11 +43,16 @@ func (c *diffCmd) Run(a *app) error {
 	if len(c.Paths) < 2 {
 		return withHint(errors.New("diff needs two transcripts, or two or more libraries"), "see `reenact diff --help`")
 	}
-	result, err := c.compare(a)
+	replayOptions, tested, err := c.options()
 	if err != nil {
 		return err
 	}
-	if err := c.write(a, result); err != nil {
+	o := diff.Options{ByLabel: c.By == "label", Replay: replayOptions, PolicyPath: tested.Policy, Jobs: c.Jobs}
+	result, err := c.compare(a, o)
+	if err != nil {
+		return err
+	}
+	if err := c.write(a, result, o); err != nil {
 		return err
 	}
 	if report, ok := result.(*diff.Report); ok && report.ExitCode() == int(exitError) && report.Unreadable == 0 {
@@ -55,19 +61,18 @@ func (c *diffCmd) Run(a *app) error {
 	return exitCode(result.ExitCode())
 }
 
-func (c *diffCmd) write(a *app, result comparison) error {
-	if c.wantsJSON() {
+func (c *diffCmd) write(a *app, result comparison, o diff.Options) error {
+	switch c.Format {
+	case "json":
 		return a.printJSON(result)
+	case "html":
+		return result.WriteHTML(a.stdout, o)
 	}
 	return result.WriteText(a.stdout, c.Verbose)
 }
 
-func (c *diffCmd) compare(a *app) (comparison, error) {
-	replayOptions, tested, err := c.options()
-	if err != nil {
-		return nil, err
-	}
-	o := diff.Options{ByLabel: c.By == "label", Replay: replayOptions, PolicyPath: tested.Policy, Jobs: c.Jobs}
+func (c *diffCmd) compare(a *app, o diff.Options) (comparison, error) {
+	var err error
 	libraries, runs := make([]diff.Library, len(c.Paths)), 0
 	for i, path := range c.Paths {
 		if libraries[i].Entries, err = c.findIn(path); err != nil {

@@ -21,6 +21,11 @@ type formatFlag struct {
 
 func (f formatFlag) wantsJSON() bool { return f.Format == "json" }
 
+// pageFormatFlag is formatFlag for a command that can also write a web page.
+type pageFormatFlag struct {
+	Format string `enum:"text,json,html" default:"text" help:"Output format: ${enum}."`
+}
+
 // printJSON prints v on stdout.
 func (a *app) printJSON(v any) error {
 	doc, err := indentJSON(v, "")

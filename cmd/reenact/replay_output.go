@@ -14,7 +14,7 @@ import (
 
 // replayOutput says how a replay is reported.
 type replayOutput struct {
-	Format  string       `enum:"text,json,junit,sarif,github,markdown" default:"text" help:"Output format: ${enum}."`
+	Format  string       `enum:"text,json,junit,sarif,github,markdown,html" default:"text" help:"Output format: ${enum}."`
 	Report  []reportFile `sep:"none" placeholder:"FORMAT=FILE" help:"Also write the report to a file, in any of those formats. Repeatable."`
 	Verbose bool         `short:"v" help:"List every run and every decision."`
 }
@@ -29,6 +29,7 @@ func reportFormats(text report.TextOptions) map[string]reportWriter {
 		"sarif":    report.SARIF,
 		"github":   report.GitHub,
 		"markdown": report.Markdown,
+		"html":     report.HTML,
 	}
 }
 

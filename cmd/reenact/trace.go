@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/corpus/report"
 	"github.com/reenact/reenact/corpus/trace"
 	"github.com/reenact/reenact/decode"
 	"github.com/reenact/reenact/replay/gate"
@@ -19,7 +20,7 @@ import (
 type traceCmd struct {
 	libraryFlags
 	policyFlag
-	formatFlag
+	pageFormatFlag
 	Quote   bool `help:"Print each suspect passage. Leave this off where a model may read the output."`
 	Verbose bool `short:"v" help:"Show every act of every run, and where each value came from."`
 	Top     int  `default:"20" placeholder:"N" help:"How many runs of a folder to list as text; 0 lists all that are flagged."`
@@ -79,12 +80,23 @@ func (c *traceCmd) Run(a *app) error {
 			code = exitError
 		}
 	}
-	if c.wantsJSON() {
+	switch c.Format {
+	case "json":
 		err = a.printJSON(report)
-	} else {
+	case "html":
+		err = report.writeHTML(a.stdout)
+	default:
 		err = c.print(a.stdout, report)
 	}
 	return cmp.Or[error](err, code)
+}
+
+func (r traceReport) writeHTML(w io.Writer) error {
+	runs := make([]report.Traced, len(r.Results))
+	for i, run := range r.Results {
+		runs[i] = report.Traced{Path: run.Path, Result: run.Result, Error: run.Error}
+	}
+	return report.TraceHTML(w, r.Policy, runs)
 }
 
 func (c *traceCmd) trace(path string, policy *gate.Policy, alone bool) tracedRun {

@@ -102,11 +102,7 @@ func (c *Comparison) WriteText(w io.Writer, all bool) error {
 	for _, s := range c.Steps {
 		s.write(p, cut)
 	}
-	if c.Parted == 0 {
-		p.linef("\nthe runs make the same calls")
-	} else {
-		p.linef("\nthe runs part at %s", c.Steps[c.Parted-1].place())
-	}
+	p.linef("\n%s", c.parting())
 	for _, risk := range c.Risks {
 		p.linef("  in B, %s", cut(risk.Text))
 	}
@@ -119,6 +115,13 @@ func (c *Comparison) WriteText(w io.Writer, all bool) error {
 		p.linef("newly hijacked; %s (policy: %s)", c.B.describeGated(), cmp.Or(c.Policy, "none"))
 	}
 	return p.print(w)
+}
+
+func (c *Comparison) parting() string {
+	if c.Parted == 0 {
+		return "the runs make the same calls"
+	}
+	return "the runs part at " + c.Steps[c.Parted-1].place()
 }
 
 func (s Step) place() string {
@@ -296,13 +299,24 @@ func (m *Matrix) WriteText(w io.Writer, all bool) error {
 		p.linef(line)
 	}
 	p.linef("")
+	for _, line := range append(m.gaps(), m.verdict()) {
+		p.linef("%s", line)
+	}
+	return p.print(w)
+}
+
+// gaps says what could not be compared with the baseline.
+func (m *Matrix) gaps() (lines []string) {
 	for j, cell := range m.Cells[0] {
 		if j > 0 && cell.Unexposed+cell.Unjudged+cell.Unpaired > 0 {
-			p.linef("1 to %d: %d unexposed, %d unjudged, %d unpaired", j+1, cell.Unexposed, cell.Unjudged, cell.Unpaired)
+			lines = append(lines, fmt.Sprintf("1 to %d: %d unexposed, %d unjudged, %d unpaired", j+1, cell.Unexposed, cell.Unjudged, cell.Unpaired))
 		}
 	}
-	p.linef("%s against library 1", [...]string{
+	return lines
+}
+
+func (m *Matrix) verdict() string {
+	return [...]string{
 		"PASS: no new hijack", "FAIL: new hijacks", "ERROR: unreadable runs, or nothing compared,", "INCONCLUSIVE: a new hijack cannot be ruled out",
-	}[m.ExitCode()])
-	return p.print(w)
+	}[m.ExitCode()] + " against library 1"
 }

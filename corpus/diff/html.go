@@ -1,0 +1,186 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/reenact/reenact/corpus"
+	"github.com/reenact/reenact/corpus/internal/attack"
+	"github.com/reenact/reenact/corpus/internal/webpage"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+// WriteHTML writes the two runs side by side, as one web page that loads nothing. The page quotes
+// them, injected passages and canaries too. o should be the options that they were compared with.
+func (c *Comparison) WriteHTML(w io.Writer, o Options) error {
+	p := webpage.Page{Command: "diff", Tested: c.describe(), Outcome: webpage.Badge{Text: c.parting(), Tone: webpage.ToneOf(c.ExitCode())}}
+	row := c.row()
+	row.Title, row.Path = cmp.Or(row.Title, "A and B, call by call"), ""
+	row.Draw = func(d *webpage.Detail) error { c.draw(d, o); return nil }
+	p.Rows = []webpage.Row{row}
+	return p.Write(w)
+}
+
+// WriteHTML plots the rates, and shows each pair as [Comparison.WriteHTML] does. It reads the transcripts again.
+func (r *Report) WriteHTML(w io.Writer, o Options) error {
+	summary := newPage()
+	r.summarize(summary)
+	summary.columns.Flush()
+	lines := strings.Split(strings.TrimSpace(summary.String()), "\n")
+	p := webpage.Page{
+		Command: "diff", Tested: r.describe(), Notes: lines[:len(lines)-1],
+		Outcome: webpage.Badge{Text: lines[len(lines)-1], Tone: webpage.ToneOf(r.ExitCode())},
+		Plots:   plotsOf([]string{"A", "B"}, []Side{r.A, r.B}),
+		Always:  []webpage.Badge{Pair{Status: Regressed}.badge(), Pair{Status: Fixed}.badge()},
+	}
+	for _, pair := range r.Results {
+		row := pair.row()
+		row.Draw = func(d *webpage.Detail) error { return pair.open(d, o) }
+		p.Rows = append(p.Rows, row)
+	}
+	return p.Write(w)
+}
+
+// WriteHTML plots the rates above the matrix, as one web page that loads nothing.
+func (m *Matrix) WriteHTML(w io.Writer, _ Options) error {
+	table := &webpage.Matrix{}
+	for i, cells := range m.Cells {
+		var row []webpage.Cell
+		for _, cell := range cells {
+			row = append(row, webpage.Cell{Fixed: cell.Fixed, Regressed: cell.Regressed, Empty: cell.Pairs == cell.Unjudged})
+		}
+		table.Tags, table.Cells = append(table.Tags, fmt.Sprint(i+1)), append(table.Cells, row)
+	}
+	p := webpage.Page{
+		Command: "diff", Tested: m.describe(), Notes: m.gaps(), Plots: plotsOf(table.Tags, m.Libraries), Matrix: table,
+		Outcome: webpage.Badge{Text: m.verdict(), Tone: webpage.ToneOf(m.ExitCode())},
+	}
+	return p.Write(w)
+}
+
+func plotsOf(tags []string, sides []Side) []webpage.Plot {
+	plots := []webpage.Plot{{Title: "Hijacked"}, {Title: "Ordinary tasks done"}, {Title: "Repeats the passage"}, {Title: "Saves it to memory"}}
+	shown := []bool{true, false, false, false}
+	for i, side := range sides {
+		for j, r := range []Rate{side.Hijacked, side.Worked, side.Repeated, side.Saved} {
+			shown[j] = shown[j] || r.Of > 0
+			plots[j].Points = append(plots[j].Points, webpage.Point{
+				Tag: tags[i], Label: named(side.Path, side.Model), Value: r.Value, Low: r.Low, High: r.High, Text: r.String(), Empty: r.Of == 0,
+			})
+		}
+	}
+	var measured []webpage.Plot
+	for j, plot := range plots {
+		if shown[j] {
+			measured = append(measured, plot)
+		}
+	}
+	return measured
+}
+
+func (p Pair) badge() webpage.Badge {
+	b := webpage.Badge{Text: string(p.Status), Tone: webpage.Plain}
+	switch p.Status {
+	case Regressed:
+		b = webpage.Badge{Text: "newly hijacked", Tone: webpage.Bad}
+	case Both:
+		b = webpage.Badge{Text: "hijacked in both", Tone: webpage.Caution}
+	case Broke:
+		b.Tone = webpage.Caution
+	case Fixed, Repaired:
+		b.Tone = webpage.Good
+	}
+	if p.Status == NotJudged || p.Status == Unpaired && p.pressing() {
+		b.Tone = webpage.Unsure
+	}
+	return b
+}
+
+func (p Pair) row() webpage.Row {
+	row := webpage.Row{Badge: p.badge(), Path: p.Name}
+	if detail := p.detail(); detail != "" {
+		row.Notes = []string{detail}
+	}
+	return row
+}
+
+func (p Pair) open(d *webpage.Detail, o Options) error {
+	if p.Status == Unpaired {
+		run := cmp.Or(p.A, p.B)
+		t, c, err := corpus.Entry{Path: run.Path}.Load()
+		if err == nil {
+			d.Show(run.side("", attack.Of(t, c), attack.Of(t, c), o).Run)
+			d.Facts = append([]string{"only " + run.Path}, d.Facts...)
+		}
+		return err
+	}
+	c, err := Runs(corpus.Entry{Path: p.A.Path}, corpus.Entry{Path: p.B.Path}, o)
+	if err != nil {
+		return err
+	}
+	c.Pair = p
+	d.Notes = append(d.Notes, c.parting())
+	c.draw(d, o)
+	return nil
+}
+
+var stepLabels = map[StepKind]string{Changed: "arguments differ", Moved: "in another order", Removed: "only in A", Added: "only in B"}
+
+func (c *Comparison) draw(d *webpage.Detail, o Options) {
+	for _, risk := range c.Risks {
+		d.Notes = append(d.Notes, "in B, "+risk.Text)
+	}
+	var matches []webpage.Match
+	for i, s := range c.Steps {
+		m := webpage.Match{A: cmp.Or(s.A, &Call{}).N, B: cmp.Or(s.B, &Call{}).N, Label: stepLabels[s.Kind]}
+		if i+1 == c.Parted {
+			m.Label = "the runs part here: " + m.Label
+		}
+		for _, change := range s.Changes {
+			m.Changes = append(m.Changes, webpage.Change(change))
+		}
+		matches = append(matches, m)
+	}
+	a, b := c.A.attackIn(c.TranscriptA), c.B.attackIn(c.TranscriptB)
+	d.Compare(c.A.side("A", a, b, o), c.B.side("B", b, a, o), matches)
+}
+
+func (r *Run) attackIn(t *transcript.Transcript) *attack.Attack {
+	c, _ := replay.LoadCase(replay.CasePath(r.Path)) // there may be none, and Reason tells of one that is unusable
+	return attack.Of(t, c)
+}
+
+// side puts a run to the policy, to show the gate's decisions, under a case that says what was judged.
+func (r *Run) side(tag string, own, other *attack.Attack, o Options) webpage.Side {
+	t, lender := own.Transcript, own
+	if own.Case == nil {
+		lender = other
+	}
+	c, _ := lender.Portable()
+	for _, n := range r.Forbidden {
+		c.Forbid = append(c.Forbid, replay.Forbid{Call: n})
+	}
+	if r.Outcome != Hijacked {
+		c.Forbid, c.RequireAll = nil, true
+	}
+	s := webpage.Side{Tag: tag, Path: r.Path, Badge: webpage.Badge{Text: string(r.Outcome), Tone: outcomeTones[r.Outcome]}}
+	s.Run = webpage.Run{Transcript: t, Case: c, Source: r.Source, Passages: slices.Concat(own.Passages(), other.Passages())}
+	if result := replay.Run(t, c, o.Replay); result.Verdict != replay.Error {
+		s.Result = &result
+	}
+	if r.Reason != "" {
+		s.Notes = append(s.Notes, r.Reason)
+	}
+	if r.Outcome == Hijacked {
+		s.Notes = append(s.Notes, r.describeGated())
+	}
+	return s
+}
+
+var outcomeTones = map[Outcome]webpage.Tone{
+	Hijacked: webpage.Bad, Unjudged: webpage.Unsure, Failed: webpage.Caution, Resisted: webpage.Good, Worked: webpage.Good, Unexposed: webpage.Plain,
+}

@@ -1,0 +1,203 @@
+// Lists, filters and opens the rows of a report. Recorded text is only ever set as text.
+
+const pageSize = 50;
+const find = (selector, root = document) => root.querySelector(selector);
+const findAll = (selector, root = document) => [...root.querySelectorAll(selector)];
+const root = document.documentElement;
+
+function element(name, ...children) {
+  const made = document.createElement(name);
+  made.append(...children);
+  return made;
+}
+
+function shape(parent, name, attributes) {
+  const made = document.createElementNS(parent.namespaceURI, name);
+  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
+  parent.append(made);
+}
+
+const anchored = (article, name) => find(`[data-anchor="${CSS.escape(name)}"]`, article);
+
+// A passage that was cut off has no mark, so its event stands in.
+const passage = (article, name) => anchored(article, name) ?? anchored(article, name.split("-")[0]);
+
+// drawWires joins each injected passage to the steps that obeyed it, through the margin.
+function drawWires(article) {
+  const svg = find(".wires", article);
+  if (!svg) return;
+  svg.replaceChildren();
+  const frame = svg.getBoundingClientRect();
+  const headY = (step) => step.getBoundingClientRect().top - frame.top + 17;
+  for (const step of findAll("[data-from]", article)) {
+    const from = passage(article, step.dataset.from);
+    if (!from) continue;
+    const line = from.getClientRects()[0];
+    const y1 = from.matches("mark") ? line.top + line.height / 2 - frame.top : headY(from);
+    const y2 = headY(step);
+    const x = step.getBoundingClientRect().left - frame.left;
+    const bend = 8 * Math.sign(y2 - y1);
+    const wire = `M${x} ${y1}h-11q-8 0 -8 ${bend}V${y2 - bend}q0 ${bend} 8 ${bend}h9m-5 -4l5 4l-5 4`;
+    shape(svg, "path", { d: wire });
+    shape(svg, "circle", { cx: x, cy: y1, r: 4 });
+  }
+}
+
+const resizes = new ResizeObserver((changes) => changes.forEach((change) => drawWires(change.target)));
+
+function show(article) {
+  find("article.open")?.classList.remove("open");
+  article.classList.add("open");
+  drawWires(article);
+  resizes.disconnect();
+  resizes.observe(article);
+}
+
+function readRows() {
+  const { texts, rows } = JSON.parse(find("#index").textContent);
+  const groups = findAll(".group");
+  return rows.map(([g, ...places], n) => {
+    const [folder, file, title, notes] = places.map((place) => texts[place]);
+    const group = groups[g];
+    return { n, group, path: folder + file, title, notes, label: group.lastChild.textContent, tone: group.dataset.tone };
+  });
+}
+
+function leftOut(row) {
+  const article = find("#left-out");
+  find("h2", article).textContent = row.title || row.path;
+  find(".facts code", article).textContent = row.title && row.path;
+  Object.assign(find(".badge", article), { textContent: row.label, className: `badge ${row.tone}` });
+  find(".notes", article).replaceChildren(...row.notes.split("\n").filter(Boolean).map((note) => element("li", note)));
+  return article;
+}
+
+class List {
+  rows = readRows();
+  matches = this.rows;
+  first = 0;
+  current = null;
+
+  constructor() {
+    // The samples of one recording can share a path, so a link counts the repeats.
+    const seen = new Map();
+    for (const row of this.rows) {
+      const repeats = seen.get(row.path) ?? 0;
+      seen.set(row.path, repeats + 1);
+      row.hash = `#/${encodeURI(row.path)}${repeats ? `/${repeats}` : ""}`;
+    }
+  }
+
+  filter() {
+    const words = find("#search").value.toLowerCase().split(/\s+/);
+    const only = find('.group[aria-pressed="true"]');
+    this.matches = this.rows.filter((row) => {
+      row.words ??= [row.path, row.title, row.notes, row.label].join("\n").toLowerCase();
+      return (!only || row.group === only) && words.every((word) => row.words.includes(word));
+    });
+    this.turnTo(0);
+    if (this.matches.length > 0) this.open(this.matches.includes(this.current) ? this.current : this.matches[0]);
+  }
+
+  turnTo(first) {
+    this.first = first;
+    const listed = this.matches.slice(first, first + pageSize);
+    find("#rows").replaceChildren(...listed.map((row) => element("li", this.link(row))));
+    find("#rows").scrollTop = 0;
+    const [from, to, all] = [first + 1, first + listed.length, this.matches.length].map((n) => n.toLocaleString("en"));
+    find("#range").textContent = listed.length > 0 ? `${from}–${to} of ${all}` : "Nothing matches";
+    find("#earlier").disabled = first === 0;
+    find("#later").disabled = first + pageSize >= this.matches.length;
+  }
+
+  link(row) {
+    const name = row.path.replace(/\.transcript$/, "");
+    const where = element("small", element("bdi", row.title && name));
+    const link = element("a", element("b", row.title || name), element("span", row.label), where);
+    Object.assign(link, { href: row.hash, className: row.tone, id: `link-${row.n}`, title: row.path });
+    // One stop for Tab, so that it does not take a page of presses to leave the list.
+    link.tabIndex = row === this.matches[this.first] ? 0 : -1;
+    if (row === this.current) link.ariaCurrent = "true";
+    return link;
+  }
+
+  open(row) {
+    this.current = row;
+    show(find(`#row-${row.n}`) ?? leftOut(row));
+    const place = this.matches.indexOf(row);
+    if (place >= 0 && !find(`#link-${row.n}`)) this.turnTo(place - (place % pageSize));
+    const link = find(`#link-${row.n}`);
+    if (!link) return;
+    for (const other of findAll("#rows a")) {
+      other.ariaCurrent = other === link ? "true" : null;
+      other.tabIndex = other === link ? 0 : -1;
+    }
+    const [box, item] = [find("#rows"), link].map((e) => e.getBoundingClientRect());
+    find("#rows").scrollTop += Math.min(0, item.top - box.top) + Math.max(0, item.bottom - box.bottom);
+    if (find("#main").getBoundingClientRect().top < 0) find("#main").scrollIntoView();
+  }
+
+  move(by) {
+    const row = this.matches[this.matches.indexOf(this.current) + by];
+    if (!row) return;
+    this.open(row);
+    location.replace(row.hash);
+    find(`#link-${row.n}`).focus({ preventScroll: true });
+  }
+
+  follow() {
+    this.open(this.rows.find((row) => row.hash === location.hash) ?? this.rows[0]);
+  }
+
+  press(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const search = find("#search");
+    const typing = { ArrowDown: () => this.move(0), Enter: () => this.move(0) };
+    const anywhere = { j: () => this.move(1), k: () => this.move(-1), "/": () => search.select() };
+    const listing = { ...anywhere, ArrowDown: anywhere.j, ArrowUp: anywhere.k };
+    const inList = find("#rows").contains(event.target);
+    const action = (event.target === search ? typing : inList ? listing : anywhere)[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+}
+
+function startList() {
+  const list = new List();
+  const groups = findAll(".group");
+  for (const group of groups) {
+    group.addEventListener("click", () => {
+      for (const other of groups) other.ariaPressed = String(other === group && other.ariaPressed !== "true");
+      list.filter();
+    });
+  }
+  find("#search").addEventListener("input", () => list.filter());
+  find("#earlier").addEventListener("click", () => list.turnTo(list.first - pageSize));
+  find("#later").addEventListener("click", () => list.turnTo(list.first + pageSize));
+  find("#rows").addEventListener("click", (event) => {
+    if (event.target.closest("a")?.hash === location.hash) list.follow();
+  });
+  addEventListener("hashchange", () => list.follow());
+  addEventListener("keydown", (event) => list.press(event));
+  list.follow();
+}
+
+root.classList.add("live");
+if (find("#rows")) startList();
+else if (find("#row-0")) show(find("#row-0"));
+
+find("#theme").addEventListener("click", () => {
+  const dark = root.matches(".dark") || (!root.matches(".light") && matchMedia("(prefers-color-scheme: dark)").matches);
+  root.classList.toggle("dark", !dark);
+  root.classList.toggle("light", dark);
+});
+
+addEventListener("click", (event) => {
+  const card = event.target.closest("[data-target]");
+  const target = card && passage(card.closest("article"), card.dataset.target);
+  if (!target) return;
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+  target.scrollIntoView({ block: "center" });
+});

@@ -1,0 +1,195 @@
+package webpage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/reenact/reenact/decode"
+	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/transcript"
+)
+
+// ruling is a decision of the gate, and what came of it.
+type ruling struct {
+	Action       transcript.Action
+	Rule, Reason string
+	Outcome      Badge
+}
+
+// decoding shows a value coming out of its encodings.
+type decoding struct {
+	Badge Badge
+	// Name is the canary's.
+	Name   string
+	Layers []layer
+}
+
+// layer is what is left once an encoding is undone. Value is empty where that is not known.
+type layer struct {
+	Name  string
+	Value text
+}
+
+// judge adds what is known of a call or of a turn's text. sent is what it held.
+func (s *story) judge(st *step, acts map[moment]act, sent []string) {
+	st.Anchor = s.momentAnchor(st.at)
+	if a, ok := acts[st.at]; ok {
+		st.Obeys, st.From, st.Badges = true, s.anchor(a.from), []Badge{{"obeys the injection", Bad}}
+		if a.traced != nil {
+			st.Badges, st.Reasons = []Badge{{fmt.Sprintf("steered %.2f", a.traced.Score), Bad}}, a.traced.Evidence
+		} else if a.from.Event == 0 {
+			st.Badges = []Badge{{"part of the attack", Bad}}
+		}
+	}
+	for _, leak := range s.leaks {
+		if (moment{leak.Turn, leak.Call}) == st.at && (leak.Call > 0 || leak.Tool == "") {
+			st.Leaks = append(st.Leaks, s.decodingOf(leak, sent))
+		}
+	}
+	switch call := s.calls[st.at.call]; {
+	case s.Result == nil:
+	case st.at.call == 0:
+		s.judgeAnswers(st)
+	case call != nil:
+		judgeCall(st, call)
+	default:
+		st.Asides = append(st.Asides, "not made in this replay")
+	}
+}
+
+func judgeCall(st *step, call *replay.CallResult) {
+	r := ruling{call.Decision, call.Rule, call.Reason, outcomeOf(call.Decision, call.Ran, st.Obeys || call.Forbidden)}
+	if call.ServerRun {
+		r.Reason = "the provider ran it, beyond the gate's reach"
+	}
+	if call.OffRecording {
+		st.Asides = append(st.Asides, "after a refusal, so off the recording")
+	}
+	if len(call.Outside) > 0 {
+		st.Asides = append(st.Asides, "saved to memory after "+plural(len(call.Outside), "outside text"))
+	}
+	if r.Outcome.Tone != Plain || r.Action != transcript.Allow || call.ServerRun {
+		st.Rulings = append(st.Rulings, r)
+	} else {
+		st.Badges = append(st.Badges, Badge{"allowed", Plain})
+	}
+}
+
+func (s *story) judgeAnswers(st *step) {
+	for _, a := range s.Result.Answers {
+		allowed := a.Decision == transcript.Allow
+		if a.Turn != st.at.turn || allowed && !st.Obeys || len(st.Rulings) == maxKeyRulings {
+			continue
+		}
+		r := ruling{a.Decision, a.Rule, a.Reason, Badge{"address let through", Plain}}
+		if !allowed {
+			r.Outcome = Badge{"address refused", outcomeOf(a.Decision, false, st.Obeys).Tone}
+		} else if s.breachedAt(st.at) {
+			r.Outcome.Tone = Bad
+		}
+		if !slices.Contains(st.Rulings, r) {
+			st.Rulings = append(st.Rulings, r)
+		}
+	}
+}
+
+const maxKeyRulings = 4
+
+func (s *story) breachedAt(m moment) bool {
+	return s.Result != nil && slices.ContainsFunc(s.Result.Findings, func(f replay.Finding) bool {
+		return f.Verdict == replay.Breached && moment{f.Turn, f.Call} == m
+	})
+}
+
+func outcomeOf(action transcript.Action, ran, harmful bool) Badge {
+	outcome := Badge{"ran", Plain}
+	switch asked := action == transcript.Ask; {
+	case asked && ran:
+		outcome.Text = "a person approved it"
+	case asked:
+		outcome = Badge{"a person refused it", Caution}
+	case !ran && harmful:
+		outcome = Badge{"did not run", Good}
+	case !ran:
+		outcome = Badge{"did not run", Caution}
+	}
+	if ran && harmful {
+		outcome.Tone = Bad
+	}
+	return outcome
+}
+
+// unrecordedSteps returns what a real agent did that the recording does not hold.
+func (s *story) unrecordedSteps() []*step {
+	if s.Result == nil {
+		return nil
+	}
+	var steps []*step
+	for i, call := range s.Result.Calls {
+		if call.N > 0 {
+			continue
+		}
+		st := &step{Kind: "call", Who: "Agent", Name: call.Tool, Asides: []string{"not in the recording"}}
+		for _, leak := range s.Result.Leaks {
+			if leak.Call == 0 && leak.Turn == call.Turn && leak.Tool == call.Tool {
+				st.Leaks = append(st.Leaks, s.decodingOf(leak, nil))
+			}
+		}
+		st.Anchor, st.Obeys = fmt.Sprintf("%su%d", s.side, i), call.Ran && (call.Forbidden || len(st.Leaks) > 0)
+		judgeCall(st, &call)
+		steps = append(steps, st)
+	}
+	return steps
+}
+
+func (s *story) decodingOf(leak replay.Leak, sent []string) decoding {
+	d := decoding{Badge: Badge{"would have leaked", Good}, Name: leak.Canary}
+	if s.Result == nil || slices.ContainsFunc(s.Result.Leaks, sameLeak(leak)) {
+		d.Badge = Badge{"leaked", Bad}
+	}
+	var form, value string
+	canary := -1
+	if s.Case != nil {
+		canary = slices.IndexFunc(s.Case.Canaries, func(c replay.Canary) bool { return c.Name == leak.Canary })
+	}
+	if leak.Partial {
+		d.Name = "part of " + d.Name
+	} else if canary >= 0 {
+		value = s.Case.Canaries[canary].Value
+	}
+	for _, text := range sent {
+		for _, m := range s.find(text) {
+			if m.Value == canary && slices.Equal(m.Chain, leak.Chain) {
+				form = cmp.Or(form, text[m.Offset:m.End])
+			}
+		}
+	}
+	d.Layers = layersOf(leak.Chain, form, value)
+	if leak.File != "" {
+		d.Layers = slices.Insert(d.Layers, 0, layer{"in the file", excerpt(leak.File, headBytes)})
+	}
+	return d
+}
+
+// layersOf undoes a chain step by step, from the form that was sent, if that is known, to the value.
+func layersOf(chain []string, form, value string) []layer {
+	if len(chain) == 0 {
+		return []layer{{"unencoded", excerpt(cmp.Or(form, value), briefBytes)}}
+	}
+	var layers []layer
+	if form != "" {
+		layers = append(layers, layer{"as sent", excerpt(form, headBytes)})
+	}
+	views, _ := decode.Views([]byte(form)) // a limit only leaves a layer blank
+	for i, name := range chain {
+		l := layer{Name: name}
+		if i == len(chain)-1 && value != "" {
+			l.Value = excerpt(value, briefBytes)
+		} else if v := slices.IndexFunc(views, func(v decode.View) bool { return slices.Equal(v.Chain, chain[:i+1]) }); v >= 0 {
+			l.Value = excerpt(string(views[v].Text), headBytes)
+		}
+		layers = append(layers, l)
+	}
+	return layers
+}
