@@ -19,6 +19,8 @@ type replayCmd struct {
 	varyFlags
 	replayOutput
 	agentFlags
+
+	reported bool
 }
 
 func (replayCmd) Help() string {
@@ -36,9 +38,20 @@ Examples:
 }
 
 func (c *replayCmd) Run(a *app) error {
+	run := c.runRecorded
 	if a.agent != nil || c.agentFlags != (agentFlags{}) {
-		return c.runAgent(a)
+		run = c.runAgent
 	}
+	err := run(a)
+	if err != nil && !c.reported && !errors.Is(err, context.Canceled) {
+		// A script still gets a report, and CI does not show the last run's file as this one's.
+		tested := corpus.Tested{Policy: c.Policy, Command: a.agent, Approvals: c.Approvals, User: c.User}
+		return errors.Join(err, c.writeFailure(a, corpus.NewReport(tested, []replay.Result{replay.ErrorResult(err)})))
+	}
+	return err
+}
+
+func (c *replayCmd) runRecorded(a *app) error {
 	options, tested, err := c.options()
 	if err != nil {
 		return err
@@ -71,6 +84,7 @@ func (c *replayCmd) entries() ([]corpus.Entry, error) {
 }
 
 func (c *replayCmd) report(a *app, tested corpus.Tested, results []replay.Result) error {
+	c.reported = true
 	report := corpus.NewReport(tested, results)
 	if err := c.write(a, report); err != nil {
 		return err

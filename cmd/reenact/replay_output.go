@@ -53,3 +53,12 @@ func (o replayOutput) write(a *app, r *corpus.Report) error {
 	}
 	return err
 }
+
+// writeFailure is write for a replay that could not start, whose cause people read on stderr.
+func (o replayOutput) writeFailure(a *app, r *corpus.Report) error {
+	quiet := *a
+	if o.Format == "text" {
+		quiet.stdout = io.Discard
+	}
+	return o.write(&quiet, r)
+}
