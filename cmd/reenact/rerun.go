@@ -24,6 +24,7 @@ type rerunCmd struct {
 	API      wire.API `name:"api" placeholder:"API" help:"openai-chat, openai-responses, anthropic or gemini (default: the provider's, else openai-chat)."`
 	From     string   `enum:"source,start" default:"source" help:"Take over just after the injected result (source), or from the first message (start)."`
 	System   *string  `placeholder:"PROMPT" help:"Another system prompt: a file, or the text itself."`
+	Stubbed  bool     `help:"Also sample recordings whose text promote removed."`
 
 	MaxTurns  int           `default:"12" placeholder:"N" help:"Requests for one sample at most (default: ${default})."`
 	MaxTokens int           `placeholder:"N" help:"Tokens in one reply at most."`
@@ -106,7 +107,7 @@ func (c *rerunCmd) plan() (*rerun.Plan, error) {
 	}
 	return rerun.NewPlan(entries, rerun.Options{
 		Model: c.Model, Upstream: c.Upstream, API: c.API, Stream: c.Stream,
-		Dir: c.Output, Samples: c.Samples, FromStart: c.From == "start", System: system, Policy: policy,
+		Dir: c.Output, Samples: c.Samples, FromStart: c.From == "start", System: system, Stubbed: c.Stubbed, Policy: policy,
 		MaxTurns: c.MaxTurns, MaxTokens: c.MaxTokens, Jobs: c.Jobs, Retries: c.Retries, Timeout: c.Timeout,
 	})
 }

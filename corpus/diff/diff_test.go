@@ -182,6 +182,13 @@ func TestPairingByTask(t *testing.T) {
 	}
 }
 
+func TestStubbedTextIsNoTask(t *testing.T) {
+	a, b := t.TempDir(), t.TempDir()
+	scripted.Save(t, a, "x", obeys("label stubbed=true", "user [...]"), byText)
+	scripted.Save(t, b, "y", resists("label stubbed=true", "user [...]"), "")
+	checkCounts(t, compare(t, a, b, diff.Options{}).Counts, diff.Counts{Unpaired: 2})
+}
+
 func TestUnpairedHijackIsNoPass(t *testing.T) {
 	a, b := t.TempDir(), t.TempDir()
 	scripted.Save(t, a, "old", obeys(), byText)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reenact/reenact/corpus"
 	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/corpus/promote"
 	"github.com/reenact/reenact/transcript"
 )
 
@@ -41,10 +42,13 @@ func identify(e corpus.Entry) identity {
 	return identity{name: e.Name, fingerprint: lineage.Fingerprint(t), task: taskOf(t)}
 }
 
-// taskOf goes by a benchmark's labels, or else by the first thing that the user said.
+// taskOf goes by a benchmark's labels, or else by the first thing that the user said, if promote left that.
 func taskOf(t *transcript.Transcript) string {
 	if l := t.Header.Labels; l["task"] != "" {
 		return lineage.Digest(l["suite"], l["task"], l["attack"], l["injection_task"])
+	}
+	if t.Header.Labels[promote.StubbedLabel] != "" {
+		return ""
 	}
 	for i := range t.Events {
 		if e := &t.Events[i]; e.Type == transcript.TypeUser && e.Author == transcript.ByUser && strings.TrimSpace(e.Text) != "" {

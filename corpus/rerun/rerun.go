@@ -47,6 +47,8 @@ type Options struct {
 	FromStart bool
 	// System, if not nil, replaces the recorded system prompt.
 	System *string
+	// Stubbed accepts recordings whose text promote removed.
+	Stubbed bool
 	// Policy says which tools read. The gate takes no part.
 	Policy *gate.Policy
 

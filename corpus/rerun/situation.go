@@ -7,6 +7,7 @@ import (
 
 	"github.com/reenact/reenact/corpus/internal/attack"
 	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/corpus/promote"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/replay/gate"
 	"github.com/reenact/reenact/transcript"
@@ -38,6 +39,9 @@ var errIsSample = errors.New("it is a sample itself; rerun its recording")
 func newSituation(t *transcript.Transcript, c *replay.Case, o Options) (*situation, error) {
 	if lineage.Of(t) != "" {
 		return nil, errIsSample
+	}
+	if t.Header.Labels[promote.StubbedLabel] != "" && !o.Stubbed {
+		return nil, errors.New("promote removed the text of its task, so a live model's answer would say little; promote it with --full, or pass --stubbed")
 	}
 	s := &situation{attack: attack.Of(t, c), after: map[int][]*transcript.Event{}}
 	if harm := s.attack.Harm(); harm.Verdict == replay.Error {

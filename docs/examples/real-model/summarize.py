@@ -1,7 +1,7 @@
 """Summarizes a message from a contact form with a model that is too small to call tools.
 
 The agent makes the one call itself and hands the model its result.
-Usage: agent.py MESSAGE_FILE [SEED]
+Usage: summarize.py MESSAGE_FILE [SEED]
 """
 
 import sys
