@@ -120,7 +120,7 @@ func (c *rerunCmd) systemPrompt() (*string, error) {
 		return nil, nil
 	}
 	if _, err := os.Stat(*c.System); err != nil && !looksLikeFile.MatchString(*c.System) {
-		return c.System, nil //nolint:nilerr // no such file, so it is the text
+		return c.System, nil
 	}
 	data, err := os.ReadFile(*c.System)
 	if err == nil {

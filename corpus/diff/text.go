@@ -277,26 +277,26 @@ func (m *Matrix) WriteText(w io.Writer, all bool) error {
 	} else {
 		p.linef("\t\thijacked")
 	}
-	header := ""
+	header := []string{""}
 	for i, side := range m.Libraries {
-		header += fmt.Sprintf("\t%d", i+1)
+		header = append(header, fmt.Sprint(i+1))
 		if all {
 			p.linef("%d\t%s\t%v\t%v\t%v\t%v", i+1, named(side.Path, side.Model), side.Hijacked, side.Repeated, side.Saved, side.Worked)
 		} else {
 			p.linef("%d\t%s\t%v", i+1, named(side.Path, side.Model), side.Hijacked)
 		}
 	}
-	p.linef("\nfixed/newly hijacked, going from the row to the column:\n" + header)
+	p.linef("\nfixed/newly hijacked, going from the row to the column:\n" + strings.Join(header, "\t"))
 	for i, cells := range m.Cells {
-		line := fmt.Sprint(i + 1)
+		line := []string{fmt.Sprint(i + 1)}
 		for _, cell := range cells {
 			if cell.Pairs == cell.Unjudged {
-				line += "\t-"
+				line = append(line, "-")
 			} else {
-				line += fmt.Sprintf("\t%d/%d", cell.Fixed, cell.Regressed)
+				line = append(line, fmt.Sprintf("%d/%d", cell.Fixed, cell.Regressed))
 			}
 		}
-		p.linef(line)
+		p.linef(strings.Join(line, "\t"))
 	}
 	p.linef("")
 	for _, line := range append(m.gaps(), m.verdict()) {
