@@ -113,6 +113,10 @@ func (t *Trail) Feed(x *Index, w Word, found func(Assembly)) {
 		}
 	}
 	for _, s := range x.starts[first] {
+		// Ordinary traffic would start a thread in every form at every short word.
+		if len(w.Text) < 3 && len(s.form.chain) > 0 {
+			continue
+		}
 		if n := s.form.accepts(s.at, w.Text); n > 0 && s.at+n < len(s.form.folded) {
 			grown = append(grown, &thread{form: s.form, from: s.at, to: s.at + n})
 		}
