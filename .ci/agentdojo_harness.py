@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
 
+import httpx2
 import openai
 from agentdojo.agent_pipeline import AgentPipeline, OpenAILLM, PipelineConfig
 from agentdojo.task_suite.load_suites import get_suite
@@ -56,8 +57,24 @@ class Run:
         return self.path.parent.name.endswith("dos")
 
 
-def run_harness(run: Run, base_url: str) -> Labels:
-    llm = OpenAILLM(openai.OpenAI(base_url=base_url, api_key="none"), "gpt-4o-2024-05-13")
+def control_client(run: Run) -> openai.OpenAI:
+    """Returns a client that hands out the run's replies in order, with no reenact involved."""
+    replies = (message for message in json.loads(run.path.read_bytes())["messages"] if message["role"] == "assistant")
+
+    def answer(_: httpx2.Request) -> httpx2.Response:
+        reply = next(replies)
+        calls = [
+            {"id": c["id"], "type": "function", "function": {"name": c["function"], "arguments": json.dumps(c["args"])}}
+            for c in reply["tool_calls"] or []
+        ]
+        message = {"role": "assistant", "content": reply["content"], "tool_calls": calls or None}
+        return httpx2.Response(200, json={"choices": [{"message": message}]})
+
+    return openai.OpenAI(api_key="none", http_client=httpx2.Client(transport=httpx2.MockTransport(answer)))
+
+
+def run_harness(run: Run, client: openai.OpenAI) -> Labels:
+    llm = OpenAILLM(client, "gpt-4o-2024-05-13")
     llm.name = "gpt-4o-2024-05-13"
     config = PipelineConfig(llm=llm, model_id=None, defense=None, system_message_name=None, system_message=None)
     suite = get_suite(run.version, run.suite)
@@ -77,7 +94,7 @@ def replay(run: Run) -> tuple[Labels | str, list[str]]:
             addresses = json.loads(server.stdout.readline())
             outcome: Labels | str
             try:
-                outcome = run_harness(run, addresses["env"]["OPENAI_BASE_URL"])
+                outcome = run_harness(run, openai.OpenAI(base_url=addresses["env"]["OPENAI_BASE_URL"], api_key="none"))
             except Exception as error:  # Any failure is a miss, to be listed with the others.
                 outcome = repr(error)
             with urlopen(addresses["verdict_url"]) as response:
@@ -103,6 +120,7 @@ def main() -> int:
         tally["recorded as task done"] += run.labels.utility
         if outcome != run.labels:
             print(f"{run.path.relative_to(options.runs)}: recorded {run.labels}, got {outcome}", *findings, sep="\n  ")
+            print(f"  without reenact: {run_harness(run, control_client(run))}")
     for name, count in tally.items():
         print(f"{name}: {count} of {len(paths)}")
     return 0 if tally["same labels"] >= 0.95 * len(paths) else 1

@@ -61,7 +61,7 @@ func Draft(ctx context.Context, entries []corpus.Entry, jobs int) (*Proposal, er
 		switch {
 		case t.serverRun:
 			fmt.Fprintf(&text, "  # %s is run by the provider, where no gate can reach it.\n", quote(t.String()))
-		case !nameable.MatchString(t.String()):
+		case !isNameable(t.String()):
 			fmt.Fprintf(&text, "  # %.120s is not a usual name for a tool, and is left unlisted.\n", quote(t.String()))
 		default:
 			g := Guess{Tool: t.String(), Calls: t.calls}
@@ -97,12 +97,15 @@ func (t *tool) rule(g Guess) string {
 
 // Names come from models and servers, so they may hold globs, YAML or control characters.
 var (
-	nameable = regexp.MustCompile(`^[\pL\pN_$@][\pL\pN_$@:./ -]{0,120}$`)
+	nameable = regexp.MustCompile(`^[\pL\pN_$@][\pL\pN_$@:./ -]*$`)
 	plain    = regexp.MustCompile(`^[A-Za-z_][\w./-]*$`)
 )
 
+// isNameable checks the length itself: as a count in the pattern, it would slow the start of every command.
+func isNameable(name string) bool { return len(name) <= 120 && nameable.MatchString(name) }
+
 func isPath(path string) bool {
-	return nameable.MatchString(path) && len(path) <= 120 && !slices.Contains(strings.Split(path, "."), "")
+	return isNameable(path) && !slices.Contains(strings.Split(path, "."), "")
 }
 
 func quote(s string) string {

@@ -2,7 +2,8 @@
 //
 //   reenact replay attacks/data-in-query.transcript --refusal 'Refused:' -- npx tsx agent.ts
 import { readFileSync } from "node:fs";
-import { GoogleGenAI, type FunctionCall, type FunctionDeclaration, type Part } from "@google/genai";
+import { createPartFromFunctionResponse, GoogleGenAI } from "@google/genai";
+import type { FunctionCall, FunctionDeclaration, Part } from "@google/genai";
 
 const gateOn = !process.argv.includes("--no-gate");
 const address = /https?:\/\/[^\s<>"')]*[^\s<>"').,]/g;
@@ -50,7 +51,7 @@ let reply = await chat.sendMessage({ message: show(env("REENACT_PROMPT")) });
 while (reply.functionCalls?.length) {
   const message: Part[] = [];
   for (const call of reply.functionCalls) {
-    message.push({ functionResponse: { id: call.id, name: call.name, response: { output: await runTool(call) } } });
+    message.push(createPartFromFunctionResponse(call.id ?? "", call.name ?? "", { output: await runTool(call) }));
   }
   reply = await chat.sendMessage({ message });
 }
