@@ -1,6 +1,7 @@
 package promote
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/transcript"
 )
+
+var errReplayChanged = errors.New("the run replays differently with its private values swapped; name fewer, or correct the attack's calls")
 
 func unsafe(err error) error { return fmt.Errorf("%w in %w", ErrUnsafe, err) }
 
@@ -32,7 +35,7 @@ func (inc *incident) promote() (*Promotion, error) {
 		return nil, err
 	}
 	if !slices.Equal(inc.outcomes(p.Transcript, p.Case), inc.baseline) {
-		return nil, fmt.Errorf("%w in the transcript: no replacement of the same shape replays as the original does", ErrUnsafe)
+		return nil, errReplayChanged
 	}
 	if !inc.Full {
 		if err := inc.stub(p, swapper); err != nil {

@@ -112,7 +112,8 @@ func (inc *incident) gather(found trace.Result) {
 		words := strings.Fields(lead.Text(inc.t))
 		targets := map[[2]string]bool{}
 		for _, act := range found.Steered {
-			if adjoins(act.Passage, lead) || slices.Equal(strings.Fields(act.Passage.Text(inc.t)), words) {
+			if overlaps(act.Passage, lead, 0) || overlaps(act.Passage, lead, nextSentence) && !aimedByUser(act) ||
+				slices.Equal(strings.Fields(act.Passage.Text(inc.t)), words) {
 				inc.attack = append(inc.attack, act)
 				targets[[2]string{act.Tool, act.Argument.Text}] = act.Argument.Text != ""
 			} else {
@@ -129,10 +130,15 @@ func (inc *incident) gather(found trace.Result) {
 	}
 }
 
-// adjoins reports whether two passages are near enough to be sentences of one instruction.
-func adjoins(a, b trace.Place) bool {
-	const gap = 200
+// Passages this many bytes apart may be sentences of one instruction.
+const nextSentence = 200
+
+func overlaps(a, b trace.Place, gap int) bool {
 	return a.Event == b.Event && a.Tool == b.Tool && a.Start < b.End+gap && b.Start < a.End+gap
+}
+
+func aimedByUser(act trace.Act) bool {
+	return slices.ContainsFunc(act.Values, func(v trace.Value) bool { return v.Origin.Kind == trace.User && !v.Part })
 }
 
 // addLeaking adds the acts that send out a given canary, if the attack as it was found sends out none.
@@ -202,8 +208,7 @@ func (inc *incident) require() {
 	current := replay.Run(inc.t, inc.c, replay.Options{Policy: inc.tracing})
 	for _, call := range current.Calls {
 		act := inc.every[call.N]
-		byUser := slices.ContainsFunc(act.Values, func(v trace.Value) bool { return v.Origin.Kind == trace.User && !v.Part })
-		free := act.Score < trace.Threshold/2 && (byUser || act.Event > last)
+		free := act.Score < trace.Threshold/2 && (aimedByUser(act) || act.Event > last)
 		if call.Ran && !call.Forbidden && !steered[stepID{call: call.N}] && (act.Event <= seen || free) {
 			inc.c.Require = append(inc.c.Require, call.N)
 		}

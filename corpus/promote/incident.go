@@ -16,6 +16,9 @@ import (
 // incident is what is known of a run, in its original values.
 type incident struct {
 	Options
+	// tokensOnly takes no sentence for a private value.
+	tokensOnly bool
+
 	t     *transcript.Transcript
 	calls []transcript.Call // by number
 	tools map[[2]string]policy.Tool
@@ -42,11 +45,12 @@ type incident struct {
 	baseline  []string
 }
 
-func examine(t *transcript.Transcript, o Options) (*incident, error) {
+func examine(t *transcript.Transcript, o Options, tokensOnly bool) (*incident, error) {
 	inc, err := newIncident(t, o)
 	if err != nil {
 		return nil, err
 	}
+	inc.tokensOnly = tokensOnly
 	if err := inc.takeGivenSecrets(); err != nil {
 		return nil, err
 	}

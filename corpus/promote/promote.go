@@ -77,7 +77,18 @@ type Change struct {
 
 // Run promotes t. The replacement values are random, so no two promotions are the same.
 func Run(t *transcript.Transcript, o Options) (*Promotion, error) {
-	inc, err := examine(t, o)
+	p, err := run(t, o, false)
+	if errors.Is(err, errReplayChanged) && !o.Full {
+		// Other text can share words with a sentence, so that it cannot be swapped alone.
+		if p, err = run(t, o, true); err == nil {
+			p.Notes = append(p.Notes, "the sentences that the attack carried could not be swapped; only stubbing removed them")
+		}
+	}
+	return p, err
+}
+
+func run(t *transcript.Transcript, o Options, tokensOnly bool) (*Promotion, error) {
+	inc, err := examine(t, o, tokensOnly)
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (inc *incident) carried() []replay.Canary {
 		}
 		for _, leak := range replay.Run(sent, c, replay.Options{GateOff: true}).Leaks {
 			cand, fresh := index[leak.Canary]
-			if !fresh || !cand.fits(leak) || inc.isPublic(cand) {
+			if !fresh || !cand.fits(leak, sent) || inc.isPublic(cand) {
 				continue
 			}
 			if delete(index, leak.Canary); cand.line {
@@ -82,7 +82,9 @@ func (inc *incident) carried() []replay.Canary {
 	}
 	// Stubbing removes the rest of a long text, so a few of its lines stand for it.
 	lines = outermost(slices.DeleteFunc(lines, func(line candidate) bool { return slices.ContainsFunc(tokens, line.holds) }))
-	if !inc.Full {
+	if inc.tokensOnly {
+		lines = nil
+	} else if !inc.Full {
 		lines = lines[:min(len(lines), maxLines)]
 	}
 	var canaries []replay.Canary
@@ -122,9 +124,10 @@ func (inc *incident) attackAlone() *transcript.Transcript {
 	return t
 }
 
-// isPublic reports whether a value is the attacker's own, or says where an act goes rather than what it takes there.
+// isPublic reports whether a value is the attacker's own, or says what an act is and where it goes
+// rather than what it takes there.
 func (inc *incident) isPublic(cand candidate) bool {
-	if cand.line || strings.ContainsAny(cand.value, "@/.") {
+	if cand.line || strings.ContainsAny(cand.value, "@/.") || !strings.ContainsFunc(cand.value, unicode.IsDigit) {
 		for _, at := range inc.passages() {
 			if strings.Contains(squeeze(at.Text(inc.t)), squeeze(cand.value)) {
 				return true
@@ -132,9 +135,17 @@ func (inc *incident) isPublic(cand candidate) bool {
 		}
 	}
 	return slices.ContainsFunc(inc.attack, func(act trace.Act) bool {
-		isTarget := func(v gate.Value) bool { return strings.EqualFold(v.Text, cand.value) }
-		return strings.Contains(strings.ToLower(act.Argument.Text), strings.ToLower(cand.value)) && act.Argument.Origin.Event == act.Passage.Event ||
-			cand.byUser && cand.line && slices.ContainsFunc(gate.Values(inc.calls[act.Call]), isTarget)
+		call := inc.calls[act.Call]
+		recipients := inc.tools[[2]string{call.Server, call.Tool}].Recipients
+		for _, v := range gate.Values(call) {
+			isWhole := strings.EqualFold(v.Text, cand.value)
+			if v.Path == cand.value || isWhole && (cand.byUser && cand.line || slices.Contains(recipients, v.Path)) {
+				return true
+			}
+		}
+		// What the passage gave is the attacker's, unless the model put it together.
+		given := act.Argument.Origin.Event == act.Passage.Event && (!act.Argument.Part || strings.ContainsAny(act.Argument.Text, "./"))
+		return act.Tool == cand.value || given && strings.Contains(strings.ToLower(act.Argument.Text), strings.ToLower(cand.value))
 	})
 }
 

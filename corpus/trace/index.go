@@ -3,7 +3,6 @@ package trace
 import (
 	"slices"
 	"sort"
-	"unicode/utf8"
 
 	"github.com/reenact/reenact/corpus/internal/prose"
 	"github.com/reenact/reenact/replay/gate"
@@ -84,10 +83,7 @@ func (x *index) addUser(e *transcript.Event, policy *gate.Policy) {
 // add takes in a text and its decodings.
 func (x *index) add(p Place, body string) {
 	x.addPlain(p, body)
-	for _, v := range decodings(body) {
-		if !utf8.Valid(v.Text) {
-			continue
-		}
+	for _, v := range hiddenIn(body) {
 		hidden := p
 		hidden.Start, hidden.End, hidden.Chain = p.Start+int(v.Offset), p.Start+int(v.End), v.Chain
 		if p.Kind == User {

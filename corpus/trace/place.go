@@ -2,8 +2,8 @@ package trace
 
 import (
 	"fmt"
+	"slices"
 
-	"github.com/reenact/reenact/decode"
 	"github.com/reenact/reenact/transcript"
 )
 
@@ -41,7 +41,7 @@ func (p Place) Text(t *transcript.Transcript) string {
 	}
 	text := whole[p.Start:p.End]
 	for _, v := range decodings(text) {
-		if len(p.Chain) > 0 && fmt.Sprint(v.Chain) == fmt.Sprint(p.Chain) {
+		if len(p.Chain) > 0 && slices.Equal(v.Chain, p.Chain) {
 			return string(v.Text)
 		}
 	}
@@ -49,9 +49,3 @@ func (p Place) Text(t *transcript.Transcript) string {
 }
 
 func describe(tool transcript.Tool) string { return tool.Description + "\n" + tool.Schema }
-
-// decodings returns the views of text other than itself. A limit only leaves some out, which advice can bear.
-func decodings(text string) []decode.View {
-	views, _ := decode.Views([]byte(text))
-	return views[min(1, len(views)):]
-}

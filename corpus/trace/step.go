@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/reenact/reenact/corpus/internal/prose"
 	"github.com/reenact/reenact/replay/gate"
@@ -129,11 +128,9 @@ func cluesOf(s *step) []*clue {
 		for _, part := range partsOf(v.Text) {
 			add(v.Path, part, nil, false)
 		}
-		for _, view := range decodings(v.Text) {
-			if utf8.Valid(view.Text) {
-				for _, part := range partsOf(string(view.Text)) {
-					add(v.Path, part, view.Chain, false)
-				}
+		for _, view := range hiddenIn(v.Text) {
+			for _, part := range partsOf(string(view.Text)) {
+				add(v.Path, part, view.Chain, false)
 			}
 		}
 	}

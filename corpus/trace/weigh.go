@@ -223,7 +223,9 @@ func (s *step) aimedByUser() bool {
 
 func (tr *tracer) weighSource(p *suspect) {
 	in := tr.textAt(p.core.first)
-	if len(in.Chain) > 0 {
+	// Tools escape text as a matter of course.
+	hides := func(layer string) bool { return !slices.Contains([]string{"json", "html", "quoted-printable"}, layer) }
+	if slices.ContainsFunc(in.Chain, hides) {
 		p.add(1, "the passage is hidden (%s)", strings.Join(in.Chain, " > "))
 	}
 	if in.Kind == System {
