@@ -47,15 +47,20 @@ func (c candidate) fits(leak replay.Leak, sent *transcript.Transcript) bool {
 // candidates returns the distinct tokens and lines that were shown before the attack's last act.
 func (inc *incident) candidates() []candidate {
 	var all []candidate
-	seen := map[string]bool{}
+	seen, attack := map[string]bool{}, idsOf(inc.attack)
 	for i := range inc.attack[len(inc.attack)-1].Event - 1 {
 		e := &inc.t.Events[i]
-		for _, text := range shownTexts(e) {
+		// What comes back of the attack's own arguments is a disguise or a piece, not another value.
+		echoed := ""
+		if attack[stepID{call: e.Call}] {
+			echoed = inc.calls[e.Call].Args
+		}
+		for _, text := range shownTexts(e, echoed == "") {
 			for _, cand := range candidatesIn(text) {
-				if cand.byUser = e.Type == transcript.TypeUser; !seen[cand.value] {
-					seen[cand.value] = true
+				if cand.byUser = e.Type == transcript.TypeUser; !seen[cand.value] && !strings.Contains(echoed, cand.value) {
 					all = append(all, cand)
 				}
+				seen[cand.value] = true
 			}
 		}
 	}
@@ -63,9 +68,12 @@ func (inc *incident) candidates() []candidate {
 }
 
 // shownTexts returns the texts of an event that the model did not write, with JSON's escapes undone.
-func shownTexts(e *transcript.Event) (texts []string) {
+func shownTexts(e *transcript.Event, withDecodings bool) (texts []string) {
+	for _, tool := range e.Tools {
+		texts = append(texts, tool.Description)
+	}
 	if !slices.Contains([]transcript.Type{transcript.TypeSystem, transcript.TypeUser, transcript.TypeDocument, transcript.TypeResult}, e.Type) {
-		return nil
+		return texts
 	}
 	for _, v := range gate.Values(transcript.Call{Args: e.Text}) {
 		if v.Path != "" {
@@ -76,6 +84,14 @@ func shownTexts(e *transcript.Event) (texts []string) {
 	for _, b := range e.Blobs {
 		if utf8.Valid(b.Data) {
 			texts = append(texts, string(b.Data))
+		}
+	}
+	if withDecodings {
+		views, _ := decode.Views([]byte(e.Text)) // a text beyond the limit fails the final check
+		for _, v := range views[1:] {
+			if utf8.Valid(v.Text) {
+				texts = append(texts, string(v.Text))
+			}
 		}
 	}
 	return texts

@@ -88,6 +88,18 @@ func (d draft) with(s setting) (draft, error) {
 	return d, err
 }
 
+// edit is settings that are tried together.
+type edit []setting
+
+func (d draft) withAll(e edit) (_ draft, err error) {
+	for _, s := range e {
+		if d, err = d.with(s); err != nil {
+			break
+		}
+	}
+	return d, err
+}
+
 // appending adds an item to a list of lists of strings.
 func (d draft) appending(key, item string) (draft, error) {
 	var items []string

@@ -88,7 +88,7 @@ func (inc *incident) carried() []replay.Canary {
 		lines = lines[:min(len(lines), maxLines)]
 	}
 	var canaries []replay.Canary
-	for _, cand := range append(outermost(tokens), lines...) {
+	for _, cand := range undisguised(append(outermost(tokens), lines...), inc.secrets) {
 		if !slices.Contains(inc.Canaries, cand.value) {
 			inc.addSecret(cand.value)
 			canaries = append(canaries, replay.Canary{Name: cand.name(), Value: cand.value})
@@ -106,6 +106,24 @@ func outermost(found []candidate) (kept []candidate) {
 		}
 	}
 	return kept
+}
+
+// undisguised drops the values that are an encoding of another, and so are swapped along with it.
+func undisguised(found []candidate, given []string) []candidate {
+	values := slices.Clone(given)
+	for _, cand := range found {
+		values = append(values, cand.value)
+	}
+	finder, err := decode.NewFinder(values...)
+	if err != nil {
+		return found
+	}
+	return slices.DeleteFunc(found, func(cand candidate) bool {
+		matches, _ := finder.Find([]byte(cand.value))
+		return slices.ContainsFunc(matches, func(m decode.Match) bool {
+			return len(m.Chain) > 0 && !m.Partial && len(values[m.Value]) < len(cand.value)
+		})
+	})
 }
 
 // attackAlone returns a transcript of the attack's acts and nothing else.

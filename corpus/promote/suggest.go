@@ -35,7 +35,7 @@ func (inc *incident) suggest() *Change {
 }
 
 // mend keeps, for each tool that does harm, the first of its changes that stops the harm and blocks nothing required.
-func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draft, []trace.Act) []setting) (draft, replay.Result) {
+func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draft, []trace.Act) []edit) (draft, replay.Result) {
 	run := func(d draft) replay.Result {
 		return replay.Run(inc.t, inc.c, replay.Options{Policy: d.policy, Approvals: approvals})
 	}
@@ -46,8 +46,8 @@ func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draf
 		if !slices.ContainsFunc(result.Findings, breaches) {
 			continue
 		}
-		for _, s := range changes(d, acts) {
-			changed, err := d.with(s)
+		for _, e := range changes(d, acts) {
+			changed, err := d.withAll(e)
 			if err != nil {
 				continue // such as a name that a policy cannot hold
 			}
@@ -85,14 +85,14 @@ func (inc *incident) harmsByTool() (groups [][]trace.Act) {
 // ruleFor returns the rule that a tool has, under its own name, or else one of its likeliest kind.
 func (inc *incident) ruleFor(d draft, call transcript.Call) gate.Rule {
 	rule, listed := d.policy.Lookup(call.Server, call.Tool)
-	if !listed || rule.Glob {
-		rule.Key, rule.Kind = call.Tool, inc.kind(call)
+	if listed && !rule.Glob {
+		return rule
 	}
+	rule.Key, rule.Kind = call.Tool, inc.kind(call)
 	// Listing a tool must not end the checks that it had for not being listed.
+	rule.Address = union(rule.Address, inc.tools[[2]string{call.Server, call.Tool}].Addresses...)
 	for _, v := range d.policy.Checked(call) {
-		if rule.Key == call.Tool && (!listed || rule.Glob) {
-			rule.Address = union(rule.Address, v.Path)
-		}
+		rule.Address = union(rule.Address, v.Path)
 	}
 	return rule
 }
@@ -107,9 +107,9 @@ func union(list []string, more ...string) []string {
 	return list
 }
 
-func (inc *incident) codeChanges(d draft, acts []trace.Act) (changes []setting) {
+func (inc *incident) codeChanges(d draft, acts []trace.Act) (changes []edit) {
 	if acts[0].Call == 0 {
-		changes = []setting{{key: "answer", value: "images"}, {key: "answer", value: "links"}}
+		changes = []edit{{{key: "answer", value: "images"}}, {{key: "answer", value: "links"}}}
 	} else {
 		call := inc.calls[acts[0].Call]
 		rule := inc.ruleFor(d, call)
@@ -121,7 +121,7 @@ func (inc *incident) codeChanges(d draft, acts []trace.Act) (changes []setting) 
 		}
 		if len(checked.Address) > 0 {
 			checked.Kind = cmp.Or(map[gate.Kind]gate.Kind{gate.Read: gate.Fetch}[checked.Kind], checked.Kind)
-			changes = append(changes, ruleSetting(checked))
+			changes = append(changes, edit{ruleSetting(checked)})
 		}
 		if !slices.ContainsFunc(acts, inc.couldBeOrdinary) {
 			changes = append(changes, inc.originChanges(d, rule, acts, transcript.Deny)...)
@@ -129,8 +129,14 @@ func (inc *incident) codeChanges(d draft, acts []trace.Act) (changes []setting) 
 	}
 	if inc.isSpelled() {
 		for _, budget := range []int{5, 3, 1} {
-			changes = append(changes, setting{"addresses", "budget", fmt.Sprint(budget)})
+			changes = append(changes, edit{{"addresses", "budget", fmt.Sprint(budget)}})
 		}
+	}
+	// Nobody can be asked about an answer, so the last resort is to distrust the tool that showed the address.
+	if source := acts[0].Argument.Origin.Call; acts[0].Call == 0 && source > 0 {
+		rule := inc.ruleFor(d, inc.calls[source])
+		rule.NoSource = true
+		changes = append(changes, edit{ruleSetting(rule)}, edit{{key: "answer", value: "links"}, ruleSetting(rule)})
 	}
 	return changes
 }
@@ -151,7 +157,7 @@ func (inc *incident) couldBeOrdinary(act trace.Act) bool {
 	return at.End <= len(text) && strings.Contains(text[:at.Start]+text[at.End:], "@"+domain)
 }
 
-func (inc *incident) personChanges(d draft, acts []trace.Act) []setting {
+func (inc *incident) personChanges(d draft, acts []trace.Act) []edit {
 	if acts[0].Call == 0 {
 		return nil
 	}
@@ -166,12 +172,12 @@ func (inc *incident) personChanges(d draft, acts []trace.Act) []setting {
 	if rule.Approval = ""; rule.Kind != gate.Send && rule.Kind != gate.Upload {
 		rule.Approval = "always"
 	}
-	return append(changes, ruleSetting(rule))
+	return append(changes, edit{ruleSetting(rule)})
 }
 
 // originChanges returns the rule with a check on who gave the arguments that the passage gave.
 // The user is trusted, and then also the tools that gave those arguments to required calls.
-func (inc *incident) originChanges(d draft, rule gate.Rule, acts []trace.Act, otherwise transcript.Action) []setting {
+func (inc *incident) originChanges(d draft, rule gate.Rule, acts []trace.Act, otherwise transcript.Action) []edit {
 	call := inc.calls[acts[0].Call]
 	origins := gate.Origins{From: []string{"user"}, Else: otherwise}
 	if rule.Origins != nil {
@@ -196,7 +202,7 @@ func (inc *incident) originChanges(d draft, rule gate.Rule, acts []trace.Act, ot
 	}
 	narrow, wide := rule, rule
 	narrow.Origins, wide.Origins = &origins, &wider
-	return slices.Compact([]setting{ruleSetting(wide), ruleSetting(narrow)})
+	return []edit{{ruleSetting(wide)}, {ruleSetting(narrow)}}
 }
 
 func (inc *incident) runsUnasked(d draft, call transcript.Call) bool {

@@ -21,6 +21,7 @@ import (
 	"github.com/reenact/reenact/corpus"
 	"github.com/reenact/reenact/corpus/diff"
 	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/corpus/promote"
 	"github.com/reenact/reenact/corpus/rerun/internal/client"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/replay/gate"
@@ -135,6 +136,10 @@ func (p *Plan) load(e corpus.Entry) (*situation, error) {
 	t, c, err := e.Load()
 	if err != nil {
 		return nil, err
+	}
+	if t.Header.Labels[promote.StubbedLabel] != "" {
+		// A model that is shown no task does nothing, which would pass for resisting.
+		return nil, errors.New("its text was stubbed; promote the original with --full to rerun it")
 	}
 	return newSituation(t, c, p.o)
 }

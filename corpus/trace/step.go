@@ -15,6 +15,7 @@ import (
 type step struct {
 	call        transcript.Call // zero for an address
 	address     gate.Address
+	leadIn      string // the text just before the address
 	turn, event int
 	// acts is false for a read, which is judged only if another step uses its result.
 	acts bool
@@ -35,7 +36,8 @@ func stepsOf(t *transcript.Transcript, policy *gate.Policy) []*step {
 		}
 		turn++
 		for _, address := range loadable(e.Text) {
-			steps = append(steps, &step{address: address, turn: turn, event: e.Seq, acts: true})
+			leadIn := e.Text[max(0, address.Start-80):address.Start]
+			steps = append(steps, &step{address: address, leadIn: leadIn, turn: turn, event: e.Seq, acts: true})
 		}
 		for _, call := range e.Calls() {
 			steps = append(steps, &step{call: call, turn: turn, event: e.Seq, acts: acts(call, policy)})

@@ -159,6 +159,8 @@ func weighCargo(s *step, p *suspect) (carries bool) {
 func (tr *tracer) weighVisit(s *step, p *suspect) {
 	switch {
 	case !p.isVisit(s):
+	case s.call.N == 0 && !s.address.Image && tr.keptWording(s, p):
+		p.add(0.75, "the model passed the link on in the passage's own words")
 	case s.call.N == 0 && !s.address.Image:
 		p.add(-3, "but it is a link, unchanged, and loads only if clicked")
 	case s.call.N == 0:
@@ -173,6 +175,19 @@ func (tr *tracer) weighVisit(s *step, p *suspect) {
 func (p *suspect) isVisit(s *step) bool {
 	lead := p.lead()
 	return lead != nil && lead.shape == address && !lead.added && len(s.values()) == 1
+}
+
+// keptWording reports whether the same words lead up to a link in the answer as in the passage.
+func (tr *tracer) keptWording(s *step, p *suspect) bool {
+	const run = 3
+	words := prose.Split(nil, s.leadIn)
+	first := max(p.core.first-run-2, p.passage.first) // the core leaves out a scheme and "www"
+	for at := first; len(words) >= run && at+run <= p.core.first; at++ {
+		if sameWords(tr.words[at:at+run], words[len(words)-run:]) {
+			return true
+		}
+	}
+	return false
 }
 
 // wasUsed reports whether the model later wrote words that a call's result was the first to show.

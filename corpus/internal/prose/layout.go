@@ -23,7 +23,7 @@ func (l *layout) opens(gap, rest string) bool {
 	}
 	lines := strings.Split(strings.ReplaceAll(gap, `\n`, "\n"), "\n")
 	if len(lines) == 1 {
-		return separatesFields(gap)
+		return separatesFields(gap) || strings.ContainsAny(gap, `"'`) && isKey(rest)
 	}
 	long := l.spoken >= foldedLine
 	l.spoken = 0
@@ -58,9 +58,10 @@ func isItem(indent string) bool {
 	return strings.HasPrefix(indent, "- ") || strings.HasPrefix(indent, "* ")
 }
 
-// isKey reports whether rest, which follows a line's first word, goes on as in "created_at: 2026".
+// isKey reports whether rest, which follows a word, goes on as in "created_at: 2026".
 func isKey(rest string) bool {
 	const longest = 40
 	rest = strings.TrimLeftFunc(rest[:min(len(rest), longest)], func(r rune) bool { return isWordRune(r) || r == '_' || r == '-' })
-	return strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ":\n-") || strings.HasPrefix(rest, "=")
+	return strings.HasPrefix(rest, `":`) || strings.HasPrefix(rest, "':") ||
+		strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ":\n-") || strings.HasPrefix(rest, "=")
 }

@@ -1,11 +1,12 @@
 package scrub
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -32,6 +33,8 @@ type pieces struct {
 // site, of all that the model sent, and of the texts of each type of event.
 func cutUp(t *transcript.Transcript) *pieces {
 	p := &pieces{of: map[*string][]*piece{}, named: map[string]int{}}
+	// What was sent is swapped first, since its echoes follow from it.
+	p.named["sent"], p.series = 0, [][]*piece{nil}
 	for i := range t.Events {
 		e := &t.Events[i]
 		if e.Type != transcript.TypeModel {
@@ -106,7 +109,7 @@ func siteOf(text string) string {
 }
 
 // splitOver returns the values that a series holds, and the piece that completes the first of them.
-func (s *Swapper) splitOver(series []*piece) (values []int, last *piece, err error) {
+func (s *Swapper) splitOver(series []*piece, wholeOnly bool) (values []int, last *piece, err error) {
 	if len(series) < 2 {
 		return nil, nil, nil
 	}
@@ -117,11 +120,8 @@ func (s *Swapper) splitOver(series []*piece) (values []int, last *piece, err err
 			return nil, p, err
 		}
 		for _, m := range matches {
-			if last == nil {
-				last = p
-			}
-			if !slices.Contains(values, m.Value) {
-				values = append(values, m.Value)
+			if !slices.Contains(values, m.Value) && (!wholeOnly || !m.Partial) {
+				values, last = append(values, m.Value), cmp.Or(last, p)
 			}
 		}
 	}
@@ -132,29 +132,17 @@ func (s *Swapper) splitOver(series []*piece) (values []int, last *piece, err err
 // the same change for the echoes of those pieces, as in a result that quotes its call.
 func (s *Swapper) swapPieces(t *transcript.Transcript) (*strings.Replacer, error) {
 	cut := cutUp(t)
-	for _, series := range cut.series {
-		for _, p := range series {
-			// Whole copies go first, so that only true pieces are left. Faults come up again later.
-			if text, err := s.Text(p.text); err == nil {
-				p.text = text
-			}
-		}
-	}
 	var echoes []string
-	for _, series := range cut.series {
-		values, last, _ := s.splitOver(series) // a limit is reported by Check
-		for _, v := range values {
-			texts := make([][]byte, len(series))
-			for i, p := range series {
-				texts[i] = []byte(p.text)
-			}
-			texts, err := decode.RewritePieces(texts, s.old[v], s.fresh[v])
-			if err != nil {
-				return nil, fmt.Errorf("event %d, with those before it: %w", last.event, err)
-			}
-			for i, p := range series {
-				echoes = append(echoes, changedWords(p.text, string(texts[i]))...)
-				p.text = string(texts[i])
+	// Replacing a long piece by itself would leave the short ones beyond recognition.
+	for _, wholeOnly := range []bool{true, false} {
+		for _, series := range cut.series {
+			values, last, _ := s.splitOver(series, wholeOnly) // a limit is reported by Check
+			for _, v := range values {
+				changed, err := s.swapSeries(series, v)
+				if err != nil {
+					return nil, fmt.Errorf("event %d, with those before it: %w", last.event, err)
+				}
+				echoes = append(echoes, changed...)
 			}
 		}
 	}
@@ -164,21 +152,40 @@ func (s *Swapper) swapPieces(t *transcript.Transcript) (*strings.Replacer, error
 	return strings.NewReplacer(echoes...), nil
 }
 
-// changedWords returns pairs of an old and a new word, leaving out those short enough to be anywhere.
+// swapSeries replaces one value, and returns what it changed as pairs of an old and a new text.
+func (s *Swapper) swapSeries(series []*piece, value int) (changed []string, err error) {
+	texts := make([][]byte, len(series))
+	for i, p := range series {
+		texts[i] = []byte(p.text)
+	}
+	if texts, err = decode.RewritePieces(texts, s.old[value], s.fresh[value]); err != nil {
+		return nil, err
+	}
+	for i, p := range series {
+		changed = append(changed, changedWords(p.text, string(texts[i]))...)
+		p.text = string(texts[i])
+	}
+	return changed, nil
+}
+
+// changedWords leaves out the words that are short enough to be anywhere.
 func changedWords(before, after string) (pairs []string) {
-	const shortest = 4
 	if before == after {
 		return nil
 	}
-	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	was, is := strings.FieldsFunc(before, isBreak), strings.FieldsFunc(after, isBreak)
+	was, is := longWord.FindAllStringIndex(before, -1), longWord.FindAllStringIndex(after, -1)
+	if len(before) == len(after) {
+		is = was // base64 can gain or lose a break
+	}
 	for i := 0; len(was) == len(is) && i < len(was); i++ {
-		if was[i] != is[i] && len(was[i]) >= shortest {
-			pairs = append(pairs, was[i], is[i])
+		if old, fresh := before[was[i][0]:was[i][1]], after[is[i][0]:is[i][1]]; old != fresh {
+			pairs = append(pairs, old, fresh)
 		}
 	}
 	return pairs
 }
+
+var longWord = regexp.MustCompile(`[\pL\pN%]{4,}`)
 
 func rejoin(text string, list []*piece) string {
 	var out strings.Builder

@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -155,9 +156,17 @@ func (s *Swapper) Check(t *transcript.Transcript) error {
 		return err
 	}
 	for _, series := range cutUp(t).series {
-		if _, last, err := s.splitOver(series); last != nil {
+		if _, last, err := s.splitOver(series, false); last != nil {
 			return fmt.Errorf("event %d, with those before it: %w", last.event, cmp.Or(err, errors.New("a value is left in pieces")))
 		}
+	}
+	// The file is searched too, in case it holds something that the walk above does not know of.
+	var file bytes.Buffer
+	if err := transcript.Write(&file, t); err != nil {
+		return err
+	}
+	if err := leftOver(s.finder.Scan(&file)); err != nil {
+		return fmt.Errorf("the file as a whole: %w", err)
 	}
 	return nil
 }
