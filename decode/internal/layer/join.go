@@ -73,11 +73,16 @@ func (w *walker) readWrapped(v *View, first span, k class) {
 			return
 		}
 	} else if gap := text[end:first.from]; before.len() > 0 && bytes.Equal(gap, text[first.to:line.from]) {
-		first, line = before, first // a line that began after other text
+		w.readLines(v, before, first, k) // the first line may have begun after other text
 	}
+	w.readLines(v, first, line, k)
+}
+
+// readLines joins first, second and the lines that continue them.
+func (w *walker) readLines(v *View, first, second span, k class) {
 	next := v.child("", joined{}, first.from, first.from)
 	next.take(first)
-	for ; ok; line, ok = continuation(text, line, k, n) {
+	for line, ok := second, true; ok; line, ok = continuation(v.Text, line, k, base64Digits.chars(w.Shortest)) {
 		next.take(line)
 	}
 	w.explore(next.filled())
@@ -123,7 +128,7 @@ func continuation(text []byte, line span, k class, n int) (span, bool) {
 const maxPeriod = 17
 
 func appendGroupSpots(spots []spot, text []byte, n int) []spot {
-	stride, short := 4*n, n < 9
+	stride, short := 3*n, n < 9
 	if short {
 		stride = n
 	}
