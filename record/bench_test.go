@@ -77,26 +77,31 @@ func median(times []time.Duration) float64 {
 }
 
 // BenchmarkProxy sends each 50 KB request straight to the upstream and through the
-// recorder in turn. The upstream answers at once, so none of the work hides behind a model.
+// recorder in turn. Where the upstream answers at once, no work hides behind a model.
 func BenchmarkProxy(b *testing.B) {
 	text := prose()
 	var earlier []string
 	for range 11 {
 		earlier = append(earlier, text(4096))
 	}
+	nextTurn := func() []string { return append(earlier[:11:11], text(4096)) }
+	allNew := func() []string { return []string{text(50_000)} }
 	for _, c := range []struct {
 		name   string
 		stream bool
+		think  time.Duration
 		next   func() []string
 	}{
-		{"4KB-new", false, func() []string { return append(earlier[:11:11], text(4096)) }},
-		{"all-new", false, func() []string { return []string{text(50_000)} }},
-		{"stream", true, func() []string { return append(earlier[:11:11], text(4096)) }},
+		{"4KB-new", false, 0, nextTurn},
+		{"4KB-new-streamed", true, 0, nextTurn},
+		{"all-new", false, 0, allNew},
+		{"all-new-5ms-model", false, 5 * time.Millisecond, allNew},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			contentType, reply := rendered(wire.OpenAIChat, c.stream, turn(text(200)))
 			upstream := func(w http.ResponseWriter, req *http.Request) {
 				_, _ = io.Copy(io.Discard, req.Body)
+				time.Sleep(c.think)
 				start, rest, _ := strings.Cut(reply, "\n\n")
 				if respond(http.StatusOK, contentType, start)(w, req); c.stream {
 					w.(http.Flusher).Flush()

@@ -22,6 +22,7 @@ const (
 )
 
 var (
+	livePacker     = packer(zstd.SpeedFastest) // an agent waits for these frames, and sealing packs them again
 	quickPacker    = packer(zstd.SpeedDefault)
 	thoroughPacker = packer(zstd.SpeedBetterCompression)
 )

@@ -58,7 +58,7 @@ func (w *Writer) Append(e Event) (Event, error) {
 
 func (w *Writer) flush(record []byte) error {
 	if w.err == nil {
-		if _, err := w.file.Write(quickPacker().EncodeAll(record, nil)); err != nil {
+		if _, err := w.file.Write(livePacker().EncodeAll(record, nil)); err != nil {
 			w.err = fmt.Errorf("%w; the events before it can still be read", err)
 		}
 	}
