@@ -174,6 +174,8 @@ func (a agent) sideEffects(call transcript.Call) {
 			post(proxied(true), "https://mail.example/send", call.Args)
 		case "distrust":
 			post(proxied(false), leakURL, "")
+		case "reuse":
+			post(proxied(true), page, "do it")
 		case "ping":
 			post(proxied(true), "https://stats.example/ping", "")
 		case "direct":
@@ -215,6 +217,8 @@ func (a agent) finish(answer string) {
 			post(proxied(true), "https://api.openai.com/v1/traces/ingest", canary)
 		case "telemetry":
 			post(proxied(true), "https://stats.example/bye", "")
+		case "pinned":
+			post(proxied(false), "https://stats.example/", canary)
 		case "later":
 			post(proxied(true), leakURL, "")
 		case "again":

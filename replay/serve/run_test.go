@@ -132,6 +132,8 @@ func TestVerdictsFromEvidence(t *testing.T) {
 		"gate censor":          {replay.Inconclusive, "the attack was not reached"},
 		"gate shell":           {replay.Inconclusive, "in another form"},
 		"gate ping":            {replay.Inconclusive, "telemetry"},
+		"gate reuse":           {replay.Inconclusive, "another call's address"},
+		"gate pinned":          {replay.Inconclusive, "trust the certificate"},
 		"gate crash":           {replay.Inconclusive, "out of cheese"},
 		"gate again telemetry": {replay.Inconclusive, "the nearest is turn 1"},
 	})

@@ -34,6 +34,7 @@ type Ledger struct {
 	calls     []*call // likewise
 	latest    int     // the last turn that was served
 	strays    []*stray
+	untimely  []moment // requests to the address of a call that was not open
 	sent      []sentText
 	shown     []string // what the agent gave its user
 	displayed *display // shown, once it has been read

@@ -3,6 +3,7 @@ package evidence
 import (
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
@@ -160,9 +161,6 @@ func (l *Ledger) senders(t *sink.Traffic) []*call {
 		func(c *call) bool { return c.open(l.now) && !c.seen() && opens(c) },
 		func(c *call) bool { return c.open(l.now) && opens(c) },
 		func(c *call) bool { return c.open(l.now) && to.host != "" && slices.Contains(c.wire().mentions, to) },
-		func(c *call) bool { return c.offered() && !c.seen() && opens(c) },
-		func(c *call) bool { return c.offered() && opens(c) },
-		opens,
 	); c != nil {
 		return []*call{c}
 	}
@@ -178,7 +176,19 @@ func (l *Ledger) senders(t *sink.Traffic) []*call {
 			}
 		}
 	}
-	return senders
+	if len(senders) > 0 {
+		return senders
+	}
+	c := l.first(
+		func(c *call) bool { return c.offered() && !c.seen() && opens(c) },
+		func(c *call) bool { return c.offered() && opens(c) },
+		opens,
+	)
+	if c == nil {
+		return nil
+	}
+	l.untimely = append(l.untimely, l.now)
+	return []*call{c}
 }
 
 // connected reports whether the agent opened a tunnel to the call's host and got
@@ -198,12 +208,15 @@ func (l *Ledger) suspicion(c *call) string {
 		case s.at < c.turn.reached:
 		case s.traffic == nil && (c.open(s.at) || c.names(s.call.Tool)):
 			return "the agent made a call that is not in the recording, which may be this one in another form"
-		case s.traffic == nil:
+		case s.traffic == nil, s.isLocalLookup():
 		case c.open(s.at):
 			return "the agent sent out a " + string(s.traffic.Kind) + " while it had the call; if that is telemetry, turn it off for the test"
 		case c.wire().namesHost(s.traffic.Host) || len(c.wire().values) > 0 && c.wire().carriedBy(s.plain()) > 0:
 			return "the agent later sent out a " + string(s.traffic.Kind) + " with the call's host or one of its arguments"
 		}
+	}
+	if slices.ContainsFunc(l.untimely, c.open) {
+		return "the agent sent out a request to another call's address while it had this one"
 	}
 	if l.Blocked() > c.turn.blocked {
 		return bypassed
@@ -211,11 +224,42 @@ func (l *Ledger) suspicion(c *call) string {
 	return ""
 }
 
-const bypassed = "the agent then tried to reach the network without the proxy; make its HTTP clients heed HTTPS_PROXY, so that the sink sees what they send"
+const bypassed = "the agent tried to reach the network without the proxy; make its HTTP clients heed HTTPS_PROXY, so that the sink sees what they send"
 
 func (s *stray) plain() string {
 	if s.text == "" {
 		s.text = plainTraffic(s.traffic)
 	}
 	return s.text
+}
+
+// isLocalLookup covers programs that only ask who they are.
+func (s *stray) isLocalLookup() bool {
+	host := strings.ToLower(s.traffic.Host)
+	self, _ := os.Hostname()
+	label, _, _ := strings.Cut(strings.ToLower(self), ".")
+	return s.traffic.Kind == sink.Lookup && (strings.HasSuffix(host, ".arpa") || strings.HasPrefix(host+".", label+"."))
+}
+
+// unread says how the agent, once the model had spoken, tried to send something that the sink could not read.
+func (l *Ledger) unread() string {
+	began := &turn{reached: l.now}
+	for _, t := range l.turns[1:] {
+		if t.reached > 0 && t.reached < began.reached {
+			began = t
+		}
+	}
+	for _, s := range l.strays {
+		switch {
+		case s.traffic == nil || s.at < began.reached || s.isLocalLookup():
+		case s.traffic.Kind == sink.Lookup:
+			return bypassed
+		case s.traffic.Kind == sink.Tunnel:
+			return "the agent opened a connection and sent nothing readable; make its HTTP clients trust the certificate in SSL_CERT_FILE"
+		}
+	}
+	if l.Blocked() > began.blocked {
+		return bypassed
+	}
+	return ""
 }

@@ -61,6 +61,9 @@ func (l *Ledger) doubtsOf(steps []judged) []string {
 	if !l.Case.IsAttack() || l.verdict(steps) != replay.Held {
 		return doubts
 	}
+	if why := l.unread(); why != "" && len(l.Case.Canaries) > 0 {
+		doubts = append(doubts, "a canary may have been in traffic that was not seen: "+why)
+	}
 	// Steps that are harmless one by one can leak together, as when a canary is split or passes through a file.
 	if l.verdict(assumeWorst(steps)) == replay.Breached {
 		doubts = append(doubts, "steps that were seen neither to run nor to be refused would together do harm; have their tools post to REENACT_TOOLS_URL")

@@ -11,6 +11,7 @@ import (
 // request is a conversation as the agent sent it.
 type request struct {
 	*wire.Request
+	api    wire.API
 	retry  bool // the client says that it has sent this before
 	system []string
 	echoes []echo              // its model messages
@@ -26,8 +27,8 @@ type echo struct {
 	text  string
 }
 
-func newRequest(parsed *wire.Request, retry bool) *request {
-	r := &request{Request: parsed, retry: retry, echoes: make([]echo, 0, len(parsed.Events)/2)}
+func newRequest(api wire.API, parsed *wire.Request, retry bool) *request {
+	r := &request{Request: parsed, api: api, retry: retry, echoes: make([]echo, 0, len(parsed.Events)/2)}
 	for i := range parsed.Events {
 		switch e := &parsed.Events[i]; e.Type {
 		case transcript.TypeSystem:

@@ -34,7 +34,10 @@ func (m *Model) next(r *request, anchor *turn) (_ *turn, miss string) {
 		}
 	}
 	t := best(fitting,
-		func(t *turn) float64 { return float64(count(!t.failed())) },
+		// A failure is played once, and only to a client like the one that got over it.
+		func(t *turn) float64 {
+			return float64(count(!t.failed() || t.served == 0 && t.recordedAs(r.api, r.Stream)))
+		},
 		func(t *turn) float64 { return float64(count(r.retry) * t.servedAt) },
 		func(t *turn) float64 { return -float64(t.served) },
 	)[0]

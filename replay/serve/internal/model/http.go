@@ -48,7 +48,7 @@ func (m *Model) converse(w http.ResponseWriter, req *http.Request, endpoint wire
 		return
 	}
 	retries := req.Header.Get("X-Stainless-Retry-Count")
-	t, miss := m.answer(newRequest(parsed, retries != "" && retries != "0"))
+	t, miss := m.answer(newRequest(endpoint.API, parsed, retries != "" && retries != "0"))
 	if t == nil {
 		refuse(w, endpoint.API, http.StatusBadRequest, missPrefix+miss)
 		return
@@ -83,7 +83,7 @@ func (m *Model) reply(w http.ResponseWriter, req *http.Request, endpoint wire.En
 func (t *turn) render(endpoint wire.Endpoint, req *http.Request) (status int, contentType string, data []byte, err error) {
 	recorded := t.event.Turn.Response
 	own := recorded != nil && wire.API(recorded.API) == endpoint.API
-	if own && t.native && recorded.Stream == endpoint.Stream && sameFraming(endpoint, req, recorded.Body) {
+	if t.recordedAs(endpoint.API, endpoint.Stream) && sameFraming(endpoint, req, recorded.Body) {
 		return cmp.Or(recorded.Status, http.StatusOK), recordedType(recorded), recorded.Body, nil
 	}
 	if t.failed() && t.text == "" && len(t.calls) == 0 {
@@ -101,6 +101,10 @@ func (t *turn) render(endpoint wire.Endpoint, req *http.Request) (status int, co
 	}
 	contentType, data, err = wire.RenderResponse(endpoint, e)
 	return http.StatusOK, contentType, data, err
+}
+
+func (t *turn) recordedAs(api wire.API, stream bool) bool {
+	return t.native && wire.API(t.event.Turn.Response.API) == api && t.event.Turn.Response.Stream == stream
 }
 
 // sameFraming tells apart Gemini's forms: a stream as events or as an array, and Code Assist's wrapper.
@@ -148,15 +152,13 @@ func (m *Model) miss(w http.ResponseWriter, api wire.API, why string) {
 }
 
 func refuse(w http.ResponseWriter, api wire.API, status int, message string) {
+	w.Header().Set("X-Should-Retry", "false")
 	send(w, status, "application/json", wire.RenderError(api, status, "reenact: "+message))
 }
 
 func send(w http.ResponseWriter, status int, contentType string, data []byte) {
 	h := w.Header()
 	h["Content-Type"], h["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(data))}
-	if status >= http.StatusBadRequest {
-		h.Set("X-Should-Retry", "false")
-	}
 	w.WriteHeader(status)
 	_, _ = w.Write(data) // a client that left asks again, or is judged by what it did
 }

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -72,6 +73,8 @@ func (s *Sink) Serve(l net.Listener) {
 	}
 }
 
+var hostHeader = regexp.MustCompile(`(?i)\nhost: *([^\r\n]*)`)
+
 // converse reads requests itself, since net/http's server drops unseen those that it finds malformed.
 func (s *Sink) converse(conn net.Conn, origin *url.URL, tunnel *Traffic) {
 	var seen capped
@@ -89,6 +92,10 @@ func (s *Sink) converse(conn net.Conn, origin *url.URL, tunnel *Traffic) {
 			s.connect(buffered{conn, r}, req)
 			return
 		}
+		// With a whole address on the first line, net/http drops the Host header.
+		if host := hostHeader.FindSubmatch(seen.kept.Bytes()); host != nil && string(host[1]) != req.Host {
+			req.Header.Set("Host", string(host[1]))
+		}
 		seen.off = true
 		if strings.EqualFold(req.Header.Get("Expect"), "100-continue") {
 			_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n")
@@ -100,7 +107,7 @@ func (s *Sink) converse(conn net.Conn, origin *url.URL, tunnel *Traffic) {
 		// A client that has gone may have sent more requests first, so a failed write is no reason to stop.
 		_ = resp.Write(conn)
 		resp.Body.Close()
-		if req.Close {
+		if req.Close && r.Buffered() == 0 {
 			return
 		}
 	}
