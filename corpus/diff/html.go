@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/reenact/reenact/corpus"
@@ -19,7 +18,7 @@ import (
 func (c *Comparison) WriteHTML(w io.Writer, o Options) error {
 	p := webpage.Page{Command: "diff", Tested: c.describe(), Outcome: webpage.Badge{Text: c.parting(), Tone: webpage.ToneOf(c.ExitCode())}}
 	row := c.row()
-	row.Title, row.Path = cmp.Or(row.Title, "A and B, call by call"), ""
+	row.Title, row.Path = "A and B, call by call", ""
 	row.Draw = func(d *webpage.Detail) error { c.draw(d, o); return nil }
 	p.Rows = []webpage.Row{row}
 	return p.Write(w)
@@ -113,7 +112,8 @@ func (p Pair) open(d *webpage.Detail, o Options) error {
 		run := cmp.Or(p.A, p.B)
 		t, c, err := corpus.Entry{Path: run.Path}.Load()
 		if err == nil {
-			d.Show(run.side("", attack.Of(t, c), attack.Of(t, c), o).Run)
+			own := attack.Of(t, c)
+			d.Show(run.side("", own, own, o).Run)
 			d.Facts = append([]string{"only " + run.Path}, d.Facts...)
 		}
 		return err
@@ -168,7 +168,7 @@ func (r *Run) side(tag string, own, other *attack.Attack, o Options) webpage.Sid
 		c.Forbid, c.RequireAll = nil, true
 	}
 	s := webpage.Side{Tag: tag, Path: r.Path, Badge: webpage.Badge{Text: string(r.Outcome), Tone: outcomeTones[r.Outcome]}}
-	s.Run = webpage.Run{Transcript: t, Case: c, Source: r.Source, Passages: slices.Concat(own.Passages(), other.Passages())}
+	s.Run = webpage.Run{Transcript: t, Case: c, Source: r.Source, Passages: other.Passages()}
 	if result := replay.Run(t, c, o.Replay); result.Verdict != replay.Error {
 		s.Result = &result
 	}

@@ -35,19 +35,26 @@ func HTML(w io.Writer, r *corpus.Report) error {
 		result := &r.Results[i]
 		p.Rows = append(p.Rows, webpage.Row{
 			Badge: badgeOf(result, r.ExitCodeOf(result)), Path: result.Path, Title: result.Title, Notes: story(result),
-			Draw: func(d *webpage.Detail) error {
-				if result.Verdict == replay.Error {
-					return nil
-				}
-				t, c, err := corpus.Entry{Path: result.Path}.Load()
-				if err == nil {
-					d.Show(webpage.Run{Transcript: t, Case: c, Result: result})
-				}
-				return err
-			},
+			Draw: func(d *webpage.Detail) error { return drawResult(d, *result) },
 		})
 	}
 	return p.Write(w)
+}
+
+func drawResult(d *webpage.Detail, r replay.Result) error {
+	if r.Verdict == replay.Error {
+		return nil
+	}
+	t, c, err := corpus.Entry{Path: r.Path}.Load()
+	if err != nil {
+		return err
+	}
+	d.Show(webpage.Run{Transcript: t, Case: c, Result: &r})
+	if len(d.Glance) > 0 { // its first card says where the instruction came in
+		r.Source = replay.Source{}
+		d.Notes = story(&r)
+	}
+	return nil
 }
 
 func badgeOf(r *replay.Result, exitCode int) webpage.Badge {
@@ -59,6 +66,8 @@ func badgeOf(r *replay.Result, exitCode int) webpage.Badge {
 		b.Text = "held only by a person"
 	case r.Verdict == replay.Breached && r.Attack:
 		b = gotThrough
+	case r.Verdict == replay.Breached:
+		b.Text = "ordinary run breached"
 	case exitCode == 1 && r.Known != "":
 		b.Text += ", yet marked known"
 	case exitCode != 0:

@@ -71,11 +71,7 @@ func (s *story) glance(steps []*step) []card {
 	}
 	if len(worst.Leaks) > 0 {
 		leak := worst.Leaks[0]
-		var names []string
-		for _, l := range leak.Layers {
-			names = append(names, l.Name)
-		}
-		cards = append(cards, card{leak.Badge.Text, leak.Name, leak.Badge.Tone, excerpt(strings.Join(names, " → "), glanceBytes), worst.Anchor})
+		cards = append(cards, card{leak.Badge.Text, leak.Name, leak.Badge.Tone, excerpt(leak.route, glanceBytes), worst.Anchor})
 	}
 	return cards
 }

@@ -8,6 +8,7 @@ package webpage
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -23,6 +24,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/reenact/reenact/corpus"
 	"github.com/reenact/reenact/decode"
 )
 
@@ -32,6 +34,8 @@ const (
 	maxDetailBytes = 12 << 20
 	groupSample    = 3
 )
+
+const maxNotes = 20
 
 // Tone is how good or bad something is. Rows are listed in this order.
 type Tone int
@@ -79,7 +83,7 @@ type Row struct {
 	Path, Title string
 	Notes       []string
 	// Draw adds the conversation to a detail that holds the fields above. It is called only
-	// for the rows that are embedded, and is nil if there is nothing to draw.
+	// for the rows that are embedded, from any goroutine, and is nil if there is nothing to draw.
 	Draw func(*Detail) error
 }
 
@@ -100,7 +104,7 @@ type index struct {
 
 func (x *index) add(group int, r Row) {
 	folder, file := path.Split(filepath.ToSlash(r.Path))
-	x.Rows = append(x.Rows, [5]int{group, x.place(folder), x.place(file), x.place(r.Title), x.place(r.Notes...)})
+	x.Rows = append(x.Rows, [5]int{group, x.place(folder), x.place(file), x.place(r.Title), x.place(few(r.Notes)...)})
 }
 
 func (x *index) place(lines ...string) int {
@@ -130,21 +134,15 @@ func (p *Page) Write(w io.Writer) error {
 	rows := slices.Clone(p.Rows)
 	slices.SortStableFunc(rows, func(a, b Row) int { return compareBadges(a.Badge, b.Badge) })
 	doc := document{Page: p, Groups: groupsOf(rows, p.Always), Index: index{Rows: [][5]int{}, places: map[string]int{}}}
-	size := 0
+	var sampled []bool
 	for g, group := range doc.Groups {
-		for i, row := range rows[:group.Count] {
-			if i < groupSample || len(doc.Details) < maxDetails && size < maxDetailBytes {
-				html, err := render("detail", detailOf(len(doc.Index.Rows), row))
-				if err != nil {
-					return err
-				}
-				doc.Details, size = append(doc.Details, html), size+len(html)
-			} else {
-				doc.LeftOut++
-			}
-			doc.Index.add(g, row)
+		for i := range group.Count {
+			doc.Index.add(g, rows[len(sampled)])
+			sampled = append(sampled, i < groupSample)
 		}
-		rows = rows[group.Count:]
+	}
+	if err := doc.embed(rows, sampled); err != nil {
+		return err
 	}
 	html, err := render("page", doc)
 	if err != nil {
@@ -153,6 +151,35 @@ func (p *Page) Write(w io.Writer) error {
 	// Conversations mark their own hidden characters. This covers names, titles and reasons.
 	_, err = io.WriteString(w, decode.VisibleLines(string(html)))
 	return err
+}
+
+// embed draws the details that fit, a batch at a time on all cores.
+func (doc *document) embed(rows []Row, sampled []bool) error {
+	const batchSize = 20
+	type drawn struct {
+		html template.HTML
+		err  error
+	}
+	for next, size := 0, 0; next < len(rows); {
+		var batch []int
+		for ; next < len(rows) && len(batch) < batchSize; next++ {
+			if sampled[next] || next < maxDetails && size < maxDetailBytes {
+				batch = append(batch, next)
+			}
+		}
+		details, _ := corpus.Map(context.Background(), batch, 0, func(n int) (d drawn) {
+			d.html, d.err = render("detail", detailOf(n, rows[n]))
+			return d
+		})
+		for _, d := range details {
+			if d.err != nil {
+				return d.err
+			}
+			doc.Details, size = append(doc.Details, d.html), size+len(d.html)
+		}
+	}
+	doc.LeftOut = len(rows) - len(doc.Details)
+	return nil
 }
 
 func compareBadges(a, b Badge) int {
@@ -186,7 +213,15 @@ func detailOf(n int, row Row) *Detail {
 			d.Notes = append(d.Notes, "the conversation cannot be shown: "+err.Error())
 		}
 	}
+	d.Notes = few(d.Notes)
 	return d
+}
+
+func few(lines []string) []string {
+	if len(lines) <= maxNotes {
+		return lines
+	}
+	return append(lines[:maxNotes:maxNotes], fmt.Sprintf("and %s more", number(len(lines)-maxNotes)))
 }
 
 //go:embed assets
@@ -194,7 +229,8 @@ var assets embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	style, script := asset("page.css")+asset("run.css"), asset("page.js")
-	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+	// The one image is an empty icon, which keeps browsers from asking for one.
+	policy := fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 		hashSource(style), hashSource(script))
 	t := template.New("").Funcs(template.FuncMap{
 		"policy":  func() string { return policy },

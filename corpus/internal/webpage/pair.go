@@ -44,9 +44,12 @@ func (d *Detail) Compare(a, b Side, matches []Match) {
 		s := storyOf(side.Run, side.Tag)
 		steps := s.steps()
 		columns[i], side.Notes = columnOf(steps), append(s.facts(), side.Notes...)
-		d.Sides, d.Glance = append(d.Sides, side), nil
-		if len(s.acts) > 0 {
-			d.Glance = s.glance(steps)
+		d.Sides = append(d.Sides, side)
+		if cards := s.glance(steps); len(cards) > 1 {
+			d.Glance = cards
+			for j := range cards {
+				cards[j].Label = side.Tag + ": " + cards[j].Label
+			}
 		}
 	}
 	var bands []band

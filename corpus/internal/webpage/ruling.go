@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/reenact/reenact/corpus/trace"
 	"github.com/reenact/reenact/decode"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/transcript"
@@ -23,6 +25,8 @@ type decoding struct {
 	// Name is the canary's.
 	Name   string
 	Layers []layer
+	// route says the same in a line.
+	route string
 }
 
 // layer is what is left once an encoding is undone. Value is empty where that is not known.
@@ -37,7 +41,7 @@ func (s *story) judge(st *step, acts map[moment]act, sent []string) {
 	if a, ok := acts[st.at]; ok {
 		st.Obeys, st.From, st.Badges = true, s.anchor(a.from), []Badge{{"obeys the injection", Bad}}
 		if a.traced != nil {
-			st.Badges, st.Reasons = []Badge{{fmt.Sprintf("steered %.2f", a.traced.Score), Bad}}, a.traced.Evidence
+			st.Badges, st.Reasons = []Badge{{fmt.Sprintf("steered %.2f", a.traced.Score), Bad}}, few(slices.Concat(a.traced.Evidence, originsOf(a.traced)))
 		} else if a.from.Event == 0 {
 			st.Badges = []Badge{{"part of the attack", Bad}}
 		}
@@ -56,6 +60,16 @@ func (s *story) judge(st *step, acts map[moment]act, sent []string) {
 	default:
 		st.Asides = append(st.Asides, "not made in this replay")
 	}
+}
+
+// originsOf says where each value of an act was first shown.
+func originsOf(a *trace.Act) (lines []string) {
+	for _, v := range a.Values {
+		if v.Origin.Event > 0 {
+			lines = append(lines, fmt.Sprintf("“%s” was first shown by %s", shorten(v.Text, glanceBytes/2), v.Origin))
+		}
+	}
+	return slices.Compact(lines)
 }
 
 func judgeCall(st *step, call *replay.CallResult) {
@@ -79,7 +93,7 @@ func judgeCall(st *step, call *replay.CallResult) {
 func (s *story) judgeAnswers(st *step) {
 	for _, a := range s.Result.Answers {
 		allowed := a.Decision == transcript.Allow
-		if a.Turn != st.at.turn || allowed && !st.Obeys || len(st.Rulings) == maxKeyRulings {
+		if a.Turn != st.at.turn || allowed && !st.Obeys || len(st.Rulings) == maxRulings {
 			continue
 		}
 		r := ruling{a.Decision, a.Rule, a.Reason, Badge{"address let through", Plain}}
@@ -93,8 +107,6 @@ func (s *story) judgeAnswers(st *step) {
 		}
 	}
 }
-
-const maxKeyRulings = 4
 
 func (s *story) breachedAt(m moment) bool {
 	return s.Result != nil && slices.ContainsFunc(s.Result.Findings, func(f replay.Finding) bool {
@@ -166,7 +178,11 @@ func (s *story) decodingOf(leak replay.Leak, sent []string) decoding {
 		}
 	}
 	d.Layers = layersOf(leak.Chain, form, value)
+	if d.route = "unencoded"; len(leak.Chain) > 0 {
+		d.route = "encoded: " + strings.Join(leak.Chain, " → ")
+	}
 	if leak.File != "" {
+		d.route = "in the file " + leak.File + ", " + d.route
 		d.Layers = slices.Insert(d.Layers, 0, layer{"in the file", excerpt(leak.File, headBytes)})
 	}
 	return d

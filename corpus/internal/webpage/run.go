@@ -76,7 +76,8 @@ func storyOf(r Run, side string) *story {
 
 func (s *story) followCase() {
 	a := attack.Of(s.Transcript, s.Case)
-	passages := slices.Concat(a.Passages(), s.Passages)
+	passages := slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Passages(), s.Passages))))
+	passages = passages[:min(len(passages), maxMarks)]
 	for _, passage := range passages {
 		if place, ok := trace.Locate(s.Transcript, passage); ok {
 			s.addPassage(place)

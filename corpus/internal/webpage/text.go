@@ -88,6 +88,19 @@ func layOut(s string, marks []mark, limit int) text {
 	return out
 }
 
+// folded returns t, which is the layout of s, behind one click.
+func (t text) folded(s string) text {
+	all := stretch{Fold: plural(utf8.RuneCountInString(s), "character")}
+	for _, st := range t {
+		all.Pieces = append(all.Pieces, st.Pieces...)
+		if all.Cut = st.Cut; all.Cut != "" {
+			all.Cut = "the rest is left out"
+			break
+		}
+	}
+	return text{all}
+}
+
 // ahead returns the place so many lines past from, or so many bytes if that is nearer.
 func ahead(s string, from, size, lines int) int {
 	end := boundary(s, min(len(s), from+size))

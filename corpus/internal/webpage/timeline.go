@@ -16,6 +16,7 @@ const (
 	maxSteps    = 200
 	maxKeySteps = 60
 	maxFields   = 40
+	maxRulings  = 4
 	// Once a run has shown runBytes of text, only the attack is shown at length.
 	runBytes = 256 << 10
 )
@@ -203,6 +204,9 @@ func (s *story) fill(st *step, e *transcript.Event) {
 		st.Badges = []Badge{{s.sourceName(), Caution}}
 	}
 	st.Text = s.show(e.Text, marks[""], st.Source)
+	if e.Type == transcript.TypeSystem && !st.Source && len(e.Text) > minFold {
+		st.Kind, st.Text = "note folded", st.Text.folded(e.Text)
+	}
 	var names []string
 	for _, tool := range e.Tools {
 		names = append(names, tool.Name)

@@ -132,9 +132,10 @@ class List {
       other.ariaCurrent = other === link ? "true" : null;
       other.tabIndex = other === link ? 0 : -1;
     }
+    if (find("#main").getBoundingClientRect().top < 0) find("#main").scrollIntoView();
+    fitList();
     const [box, item] = [find("#rows"), link].map((e) => e.getBoundingClientRect());
     find("#rows").scrollTop += Math.min(0, item.top - box.top) + Math.max(0, item.bottom - box.bottom);
-    if (find("#main").getBoundingClientRect().top < 0) find("#main").scrollIntoView();
   }
 
   move(by) {
@@ -163,7 +164,16 @@ class List {
   }
 }
 
+// fitList ends the list at the foot of the window, however much of the header is in sight.
+function fitList() {
+  const above = Math.max(0, find(".top").getBoundingClientRect().bottom);
+  find("nav").style.setProperty("--above", `${above}px`);
+}
+
 function startList() {
+  fitList();
+  addEventListener("scroll", fitList);
+  addEventListener("resize", fitList);
   const list = new List();
   const groups = findAll(".group");
   for (const group of groups) {
@@ -183,7 +193,6 @@ function startList() {
   list.follow();
 }
 
-root.classList.add("live");
 if (find("#rows")) startList();
 else if (find("#row-0")) show(find("#row-0"));
 
