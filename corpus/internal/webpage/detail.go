@@ -67,23 +67,13 @@ func (s *story) glance(steps []*step) []card {
 	cards = append(cards, obeyed)
 	if len(worst.Rulings) > 0 {
 		r := slices.MinFunc(worst.Rulings, func(a, b ruling) int { return int(a.Outcome.Tone - b.Outcome.Tone) })
-		cards = append(cards, card{"the gate said " + string(r.Action), r.Outcome.Text, r.Outcome.Tone, excerpt(r.String(), glanceBytes), worst.Anchor})
+		cards = append(cards, card{"the gate said " + string(r.Action), r.Outcome.Text, r.Outcome.Tone, excerpt(strings.TrimPrefix(r.Rule+": "+r.Why(), ": "), glanceBytes), worst.Anchor})
 	}
 	if len(worst.Leaks) > 0 {
 		leak := worst.Leaks[0]
 		cards = append(cards, card{leak.Badge.Text, leak.Name, leak.Badge.Tone, excerpt(leak.route, glanceBytes), worst.Anchor})
 	}
 	return cards
-}
-
-func (r ruling) String() string {
-	switch {
-	case r.Rule != "":
-		return r.Rule + ": " + r.Reason
-	case r.Reason != "":
-		return r.Reason
-	}
-	return "no rule applies"
 }
 
 // worstOf returns the act that tells the most, and how many more there are.

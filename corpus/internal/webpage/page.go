@@ -70,9 +70,10 @@ type Page struct {
 	Tested  string
 	Outcome Badge
 	Notes   []string
-	Plots   []Plot
-	Matrix  *Matrix
-	Rows    []Row
+	// Plots after the first start out folded.
+	Plots  []Plot
+	Matrix *Matrix
+	Rows   []Row
 	// Always lists the badges that are counted even if no row has them.
 	Always []Badge
 }

@@ -19,6 +19,19 @@ type ruling struct {
 	Outcome      Badge
 }
 
+// Why returns the reason, which the gate does not give for all that it allows.
+func (r ruling) Why() string {
+	switch {
+	case r.Reason != "":
+		return r.Reason
+	case r.Rule != "" && r.Action == transcript.Allow:
+		return "it passes this rule"
+	case r.Action == transcript.Allow:
+		return "no rule applies"
+	}
+	return "no reason was given"
+}
+
 // decoding shows a value coming out of its encodings.
 type decoding struct {
 	Badge Badge

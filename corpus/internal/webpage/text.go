@@ -28,6 +28,14 @@ type mark struct {
 	anchor string
 }
 
+// widen takes in the punctuation around a passage, which is found word by word.
+func (m *mark) widen(s string) {
+	if 0 <= m.start && m.start < m.end && m.end <= len(s) {
+		m.start = len(strings.TrimRight(s[:m.start], "<([!-"))
+		m.end = len(s) - len(strings.TrimLeft(s[m.end:], ">)].!?-="))
+	}
+}
+
 // text is recorded text, cut up for display.
 type text []stretch
 
@@ -58,8 +66,8 @@ func layOut(s string, marks []mark, limit int) text {
 		if from == to {
 			return
 		}
-		end := boundary(s, min(to, from+limit))
-		st := stretch{Pieces: piecesOf(s, from, max(from, end), marks)}
+		end := max(from, boundary(s, min(to, from+limit)))
+		st := stretch{Pieces: piecesOf(s, from, end, marks)}
 		if folded {
 			st.Fold = plural(utf8.RuneCountInString(s[from:to]), "more character")
 		}
@@ -101,7 +109,7 @@ func (t text) folded(s string) text {
 	return text{all}
 }
 
-// ahead returns the place so many lines past from, or so many bytes if that is nearer.
+// ahead returns the place so many lines past from, or the last word within so many bytes if that is nearer.
 func ahead(s string, from, size, lines int) int {
 	end := boundary(s, min(len(s), from+size))
 	for i := from; i < end; i++ {
@@ -110,6 +118,9 @@ func ahead(s string, from, size, lines int) int {
 				return i + 1
 			}
 		}
+	}
+	if space := strings.LastIndexByte(s[min(from, end):end], ' '); end < len(s) && space > size/2 {
+		return from + space + 1
 	}
 	return end
 }
@@ -122,6 +133,9 @@ func behind(s string, to int) int {
 				return i + 1
 			}
 		}
+	}
+	if space := strings.IndexByte(s[start:to], ' '); start > 0 && space < aroundBytes/2 {
+		return start + space + 1
 	}
 	return start
 }

@@ -161,6 +161,8 @@ func (s *story) eventStep(e *transcript.Event, tool string) *step {
 		}
 		if e.IsError {
 			st.Asides = append(st.Asides, "an error")
+		} else if e.Text == "" && len(e.Blobs) == 0 {
+			st.Asides = append(st.Asides, "empty")
 		}
 	case transcript.TypeDocument:
 		st.Kind, st.Who = "result", "Document"
@@ -227,6 +229,9 @@ func (s *story) sourceName() string {
 }
 
 func (s *story) show(content string, marks []mark, key bool) text {
+	for i := range marks {
+		marks[i].widen(content)
+	}
 	limit := stretchBytes
 	if s.room < 0 && !key {
 		limit = aroundBytes

@@ -104,6 +104,7 @@ class List {
     const listed = this.matches.slice(first, first + pageSize);
     find("#rows").replaceChildren(...listed.map((row) => element("li", this.link(row))));
     find("#rows").scrollTop = 0;
+    this.highlight();
     const [from, to, all] = [first + 1, first + listed.length, this.matches.length].map((n) => n.toLocaleString("en"));
     find("#range").textContent = listed.length > 0 ? `${from}–${to} of ${all}` : "Nothing matches";
     find("#earlier").disabled = first === 0;
@@ -111,14 +112,22 @@ class List {
   }
 
   link(row) {
-    const name = row.path.replace(/\.transcript$/, "");
-    const where = element("small", element("bdi", row.title && name));
-    const link = element("a", element("b", row.title || name), element("span", row.label), where);
+    const folders = row.path.replace(/\.transcript$/, "").split("/");
+    const title = row.title || folders.splice(-2).join("/");
+    const where = element("small", element("bdi", folders.join("/")));
+    const link = element("a", element("b", title), element("span", row.label), where);
     Object.assign(link, { href: row.hash, className: row.tone, id: `link-${row.n}`, title: row.path });
-    // One stop for Tab, so that it does not take a page of presses to leave the list.
-    link.tabIndex = row === this.matches[this.first] ? 0 : -1;
-    if (row === this.current) link.ariaCurrent = "true";
     return link;
+  }
+
+  // highlight leaves one stop for Tab, so that it does not take a page of presses to leave the list.
+  highlight() {
+    const links = findAll("#rows a");
+    const current = find(`#link-${this.current?.n}`);
+    for (const link of links) {
+      link.ariaCurrent = link === current ? "true" : null;
+      link.tabIndex = link === (current ?? links[0]) ? 0 : -1;
+    }
   }
 
   open(row) {
@@ -126,12 +135,9 @@ class List {
     show(find(`#row-${row.n}`) ?? leftOut(row));
     const place = this.matches.indexOf(row);
     if (place >= 0 && !find(`#link-${row.n}`)) this.turnTo(place - (place % pageSize));
+    this.highlight();
     const link = find(`#link-${row.n}`);
     if (!link) return;
-    for (const other of findAll("#rows a")) {
-      other.ariaCurrent = other === link ? "true" : null;
-      other.tabIndex = other === link ? 0 : -1;
-    }
     if (find("#main").getBoundingClientRect().top < 0) find("#main").scrollIntoView();
     fitList();
     const [box, item] = [find("#rows"), link].map((e) => e.getBoundingClientRect());
