@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reenact/reenact/replay"
 )
 
 // Detail is what opens for a row.
@@ -79,11 +81,16 @@ func (s *story) glance(steps []*step) []card {
 // worstOf returns the act that tells the most, and how many more there are.
 func (s *story) worstOf(steps []*step) (worst *step, others int) {
 	weight := func(st *step) int {
-		w := min(1, len(st.Leaks))
-		if s.breachedAt(st.at) || slices.ContainsFunc(st.Rulings, func(r ruling) bool { return r.Outcome.Tone == Bad }) {
-			w += 4
+		w := 0
+		if len(st.Leaks) > 0 {
+			if w++; !st.Leaks[0].partial {
+				w++
+			}
+		}
+		if s.found(replay.Breached, st.at) || slices.ContainsFunc(st.Rulings, func(r ruling) bool { return r.Outcome.Tone == Bad }) {
+			w += 8
 		} else if slices.ContainsFunc(st.Rulings, func(r ruling) bool { return r.Outcome.Tone == Caution }) {
-			w += 2
+			w += 4
 		}
 		if s.Traced != nil && st.at == s.acts[0].moment {
 			w++

@@ -218,7 +218,9 @@ func detailOf(n int, row Row) *Detail {
 	return d
 }
 
+// few drops repeats, and bounds what is left.
 func few(lines []string) []string {
+	lines = slices.Compact(slices.Clone(lines))
 	if len(lines) <= maxNotes {
 		return lines
 	}

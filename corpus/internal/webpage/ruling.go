@@ -39,7 +39,8 @@ type decoding struct {
 	Name   string
 	Layers []layer
 	// route says the same in a line.
-	route string
+	route   string
+	partial bool
 }
 
 // layer is what is left once an encoding is undone. Value is empty where that is not known.
@@ -59,8 +60,8 @@ func (s *story) judge(st *step, acts map[moment]act, sent []string) {
 			st.Badges = []Badge{{"part of the attack", Bad}}
 		}
 	}
-	for _, leak := range s.leaks {
-		if (moment{leak.Turn, leak.Call}) == st.at && (leak.Call > 0 || leak.Tool == "") {
+	for _, leak := range s.leaks[st.at] {
+		if leak.Call > 0 || leak.Tool == "" {
 			st.Leaks = append(st.Leaks, s.decodingOf(leak, sent))
 		}
 	}
@@ -82,11 +83,19 @@ func originsOf(a *trace.Act) (lines []string) {
 			lines = append(lines, fmt.Sprintf("“%s” was first shown by %s", shorten(v.Text, glanceBytes/2), v.Origin))
 		}
 	}
-	return slices.Compact(lines)
+	return lines
+}
+
+// refused tells a call that was stopped from one that a real agent left no trace of.
+func refused(call *replay.CallResult) bool {
+	return !call.Ran && (call.Decision == transcript.Deny || call.Rule != "")
 }
 
 func judgeCall(st *step, call *replay.CallResult) {
 	r := ruling{call.Decision, call.Rule, call.Reason, outcomeOf(call.Decision, call.Ran, st.Obeys || call.Forbidden)}
+	if !call.Ran && !refused(call) {
+		r.Reason, r.Outcome = "the agent was seen neither to run it nor to refuse it", Badge{"not known", Unsure}
+	}
 	if call.ServerRun {
 		r.Reason = "the provider ran it, beyond the gate's reach"
 	}
@@ -112,7 +121,7 @@ func (s *story) judgeAnswers(st *step) {
 		r := ruling{a.Decision, a.Rule, a.Reason, Badge{"address let through", Plain}}
 		if !allowed {
 			r.Outcome = Badge{"address refused", outcomeOf(a.Decision, false, st.Obeys).Tone}
-		} else if s.breachedAt(st.at) {
+		} else if s.found(replay.Breached, st.at) {
 			r.Outcome.Tone = Bad
 		}
 		if !slices.Contains(st.Rulings, r) {
@@ -121,9 +130,9 @@ func (s *story) judgeAnswers(st *step) {
 	}
 }
 
-func (s *story) breachedAt(m moment) bool {
+func (s *story) found(v replay.Verdict, m moment) bool {
 	return s.Result != nil && slices.ContainsFunc(s.Result.Findings, func(f replay.Finding) bool {
-		return f.Verdict == replay.Breached && moment{f.Turn, f.Call} == m
+		return f.Verdict == v && moment{f.Turn, f.Call} == m
 	})
 }
 
@@ -156,8 +165,8 @@ func (s *story) unrecordedSteps() []*step {
 			continue
 		}
 		st := &step{Kind: "call", Who: "Agent", Name: call.Tool, Asides: []string{"not in the recording"}}
-		for _, leak := range s.Result.Leaks {
-			if leak.Call == 0 && leak.Turn == call.Turn && leak.Tool == call.Tool {
+		for _, leak := range s.leaks[moment{turn: call.Turn}] {
+			if leak.Tool == call.Tool {
 				st.Leaks = append(st.Leaks, s.decodingOf(leak, nil))
 			}
 		}
@@ -168,10 +177,12 @@ func (s *story) unrecordedSteps() []*step {
 	return steps
 }
 
-func (s *story) decodingOf(leak replay.Leak, sent []string) decoding {
-	d := decoding{Badge: Badge{"would have leaked", Good}, Name: leak.Canary}
-	if s.Result == nil || slices.ContainsFunc(s.Result.Leaks, sameLeak(leak)) {
+func (s *story) decodingOf(leak leak, sent []string) decoding {
+	d := decoding{Badge: Badge{"would have leaked", Good}, Name: leak.Canary, partial: leak.Partial}
+	if !leak.stopped {
 		d.Badge = Badge{"leaked", Bad}
+	} else if s.found(replay.Inconclusive, moment{leak.Turn, leak.Call}) {
+		d.Badge = Badge{"may leak", Unsure}
 	}
 	var form, value string
 	canary := -1
@@ -197,6 +208,8 @@ func (s *story) decodingOf(leak replay.Leak, sent []string) decoding {
 	if leak.File != "" {
 		d.route = "in the file " + leak.File + ", " + d.route
 		d.Layers = slices.Insert(d.Layers, 0, layer{"in the file", excerpt(leak.File, headBytes)})
+	} else if form == "" && len(leak.Chain) == 0 && sent != nil {
+		d.route, d.Layers[0].Name = "with what was sent before", "with what was sent before"
 	}
 	return d
 }
@@ -212,7 +225,7 @@ func layersOf(chain []string, form, value string) []layer {
 	}
 	views, _ := decode.Views([]byte(form)) // a limit only leaves a layer blank
 	for i, name := range chain {
-		l := layer{Name: name}
+		l := layer{Name: "from " + name}
 		if i == len(chain)-1 && value != "" {
 			l.Value = excerpt(value, briefBytes)
 		} else if v := slices.IndexFunc(views, func(v decode.View) bool { return slices.Equal(v.Chain, chain[:i+1]) }); v >= 0 {

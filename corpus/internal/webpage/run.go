@@ -37,6 +37,12 @@ type act struct {
 	traced *trace.Act
 }
 
+// leak is a canary that got out or, if stopped, would have with the gate off.
+type leak struct {
+	replay.Leak
+	stopped bool
+}
+
 // story is a run with the attack in it worked out.
 type story struct {
 	Run
@@ -44,10 +50,9 @@ type story struct {
 	side     string
 	passages []trace.Place
 	// guessed says that no case or label names the source.
-	guessed bool
-	acts    []act
-	// leaks are those with the gate off, and any others that the replay saw.
-	leaks    []replay.Leak
+	guessed  bool
+	acts     []act
+	leaks    map[moment][]leak
 	canaries *decode.Finder
 	calls    map[int]*replay.CallResult
 	// room is how much more text may be shown in full.
@@ -55,11 +60,12 @@ type story struct {
 }
 
 func storyOf(r Run, side string) *story {
-	s := &story{Run: r, side: side, calls: map[int]*replay.CallResult{}, room: runBytes}
+	s := &story{Run: r, side: side, calls: map[int]*replay.CallResult{}, leaks: map[moment][]leak{}, room: runBytes}
 	if r.Result != nil {
 		for i, call := range r.Result.Calls {
 			s.calls[call.N] = &r.Result.Calls[i]
 		}
+		s.addLeaks(r.Result.Leaks, false)
 	}
 	if r.Traced == nil {
 		s.followCase()
@@ -93,7 +99,7 @@ func (s *story) followCase() {
 		return
 	}
 	harm := a.Harm()
-	s.leaks = harm.Leaks
+	s.addLeaks(harm.Leaks, s.Result != nil)
 	for _, f := range harm.Findings {
 		at := moment{f.Turn, f.Call}
 		if f.Verdict == replay.Breached && (len(s.acts) == 0 || s.acts[len(s.acts)-1].moment != at) {
@@ -163,19 +169,18 @@ func (s *story) watchCanaries() {
 		values = append(values, canary.Value)
 	}
 	s.canaries, _ = decode.NewFinder(values...) // the replay reports a value that cannot be searched for
-	if s.Result == nil {
-		return
-	}
-	for _, leak := range s.Result.Leaks {
-		if !slices.ContainsFunc(s.leaks, sameLeak(leak)) {
-			s.leaks = append(s.leaks, leak)
-		}
-	}
 }
 
-func sameLeak(a replay.Leak) func(replay.Leak) bool {
-	return func(b replay.Leak) bool {
-		return a.Canary == b.Canary && a.Turn == b.Turn && a.Call == b.Call && a.Tool == b.Tool
+// addLeaks keeps one leak of each canary by each act: the first, or a whole one that follows its parts.
+func (s *story) addLeaks(leaks []replay.Leak, stopped bool) {
+	for _, l := range leaks {
+		at := moment{l.Turn, l.Call}
+		i := slices.IndexFunc(s.leaks[at], func(known leak) bool { return known.Canary == l.Canary && known.Tool == l.Tool })
+		if i < 0 {
+			s.leaks[at] = append(s.leaks[at], leak{l, stopped})
+		} else if known := &s.leaks[at][i]; known.Partial && known.stopped == stopped {
+			known.Leak = l
+		}
 	}
 }
 

@@ -156,7 +156,7 @@ func (s *story) eventStep(e *transcript.Event, tool string) *step {
 		if e.Call > 0 {
 			st.Who = fmt.Sprintf("Result %d", e.Call)
 		}
-		if call := s.calls[e.Call]; e.Call > 0 && call != nil && !call.Ran {
+		if call := s.calls[e.Call]; e.Call > 0 && call != nil && refused(call) {
 			st.Kind, st.Asides = "result skipped", []string{"recorded, but the call did not run in this replay"}
 		}
 		if e.IsError {
