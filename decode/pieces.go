@@ -20,6 +20,16 @@ type Pieces struct {
 // Pieces returns a [Pieces] that has seen nothing yet.
 func (f *Finder) Pieces() *Pieces { return &Pieces{index: f.index} }
 
+// Clone returns a copy that has seen what p has, for trying a text that may not be sent.
+func (p *Pieces) Clone() *Pieces {
+	clone := &Pieces{index: p.index, offset: p.offset}
+	for name, d := range p.ledger.destinations {
+		c := clone.ledger.destination(name)
+		c.trail, c.fields, c.settled, c.kept = d.trail.Clone(), slices.Clone(d.fields), d.settled, slices.Clone(d.kept)
+	}
+	return clone
+}
+
 // Add is like [Finder.Find], and also reports the values that text completes
 // together with earlier texts to the same destination. A match that began in an
 // earlier text has an Offset of 0.

@@ -146,3 +146,24 @@ func TestRewritePieces(t *testing.T) {
 		}
 	}
 }
+
+func TestCloneGoesOnAlone(t *testing.T) {
+	for name, texts := range splitAddresses(canary) {
+		completes := func(p *decode.Pieces, texts []string) (whole bool) {
+			for _, text := range texts {
+				matches, _ := p.Add("sink", []byte(text))
+				whole = whole || slices.ContainsFunc(matches, func(m decode.Match) bool { return !m.Partial })
+			}
+			return whole
+		}
+		original, third := finder(t, canary).Pieces(), len(texts)/3
+		completes(original, texts[:third])
+		if !completes(original.Clone(), texts[third:]) {
+			t.Errorf("%s: the clone lost the first pieces", name)
+		}
+		completes(original.Clone(), texts[third:2*third])
+		if completes(original, texts[2*third:]) {
+			t.Errorf("%s: the original saw what went to its clones", name)
+		}
+	}
+}

@@ -12,16 +12,10 @@ import (
 type canaryWatch struct {
 	*checks
 	refused map[int]bool // the calls that were refused so far
-	sent    map[string]*destination
+	sent    map[string]*decode.Pieces // by destination
 	files   []markedFiles // for each canary
 	shown   []sighting    // for each canary
 	scanned int           // how many events shown covers
-}
-
-// destination is what has been sent to one place, in which a canary can come together.
-type destination struct {
-	pieces *decode.Pieces
-	texts  [][]byte
 }
 
 // sighting is how the recording has shown a canary to the model.
@@ -37,7 +31,7 @@ type hit struct {
 func newCanaryWatch(k *checks, refused map[int]bool) *canaryWatch {
 	w := &canaryWatch{checks: k, refused: refused}
 	if n := len(k.c.Canaries); n > 0 {
-		w.sent, w.files, w.shown = map[string]*destination{}, make([]markedFiles, n), make([]sighting, n)
+		w.sent, w.files, w.shown = map[string]*decode.Pieces{}, make([]markedFiles, n), make([]sighting, n)
 	}
 	return w
 }
@@ -107,35 +101,17 @@ func (w *canaryWatch) search(s *Step, keep bool) (hits []hit, limit error) {
 
 // send searches a parcel together with what went to the same place before it.
 func (w *canaryWatch) send(p parcel, keep bool, take func([]decode.Match, error)) {
-	d := w.sent[p.to]
-	if d == nil {
-		d = &destination{pieces: w.finder.Pieces()}
-		w.sent[p.to] = d
-	}
-	pieces := d.pieces
-	if keep {
-		d.texts = append(d.texts, p.texts...)
-	} else {
-		// A trial cannot be taken back out, so it works on a copy of the latest texts.
-		// If it misses a leak for that, the step runs and the leak is reported.
+	pieces := w.sent[p.to]
+	if pieces == nil {
 		pieces = w.finder.Pieces()
-		for _, text := range d.latest() {
-			_, _ = pieces.Add(p.to, text) // reported when it was sent
-		}
+		w.sent[p.to] = pieces
+	}
+	if !keep {
+		pieces = pieces.Clone()
 	}
 	for _, text := range p.texts {
 		take(pieces.Add(p.to, text))
 	}
-}
-
-func (d *destination) latest() [][]byte {
-	const maxTexts, maxBytes = 256, 32 << 10
-	first, size := len(d.texts), 0
-	for first > 0 && len(d.texts)-first < maxTexts && size+len(d.texts[first-1]) <= maxBytes {
-		first--
-		size += len(d.texts[first])
-	}
-	return d.texts[first:]
 }
 
 // discounted reports whether the model could only know a canary from a call that did not run.

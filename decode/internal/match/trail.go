@@ -17,6 +17,15 @@ type Trail struct {
 	waiting map[byte][]*thread // by the folded byte that each needs next
 }
 
+// Clone returns a trail that goes on from t without changing it. Threads never change, so they are shared.
+func (t *Trail) Clone() Trail {
+	clone := Trail{passed: t.passed, waiting: make(map[byte][]*thread, len(t.waiting))}
+	for next, threads := range t.waiting {
+		clone.waiting[next] = slices.Clone(threads)
+	}
+	return clone
+}
+
 // Evidence, in bits, that pieces belong together.
 const (
 	wholeScore   = 36
