@@ -69,9 +69,17 @@ func (b *builder) addDojoMessage(message gjson.Result) error {
 			calls = member
 		case "error":
 			failure = member
+		case "tool_call", "tool_call_id": // a result's copy of its call
+		default:
+			if len(callsIn(gjson.Parse("{"+key.Raw+":"+member.Raw+"}"))) > 0 {
+				return fmt.Errorf("it has a tool call under %q", key.Str)
+			}
 		}
 	}
 	text, reasoning, err := dojoContent(content)
+	if role.Str != "assistant" && len(calls.Array()) > 0 {
+		err = fmt.Errorf("it has tool calls, and the role %q", role.String())
+	}
 	switch role.Str {
 	case "system":
 		b.add(transcript.Event{Type: transcript.TypeSystem, Text: text})

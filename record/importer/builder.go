@@ -15,10 +15,12 @@ import (
 type builder struct {
 	transcript.Transcript
 	redactor *redact.Redactor
-	thread   int // that events are added to
-	threads  int // the highest in use
+	thread   int  // that events are added to
+	threads  int  // the highest in use
+	doubtful bool // something was noted as unread
 
-	byID map[string][]*openCall
+	byID   map[string][]*openCall
+	called map[string]bool // by tool
 	// latest holds the calls of each thread's last turn that made any.
 	latest map[int][]*openCall
 }
@@ -44,11 +46,11 @@ func (b *builder) add(e transcript.Event) transcript.Event {
 		return e
 	}
 	if b.byID == nil {
-		b.byID, b.latest = map[string][]*openCall{}, map[int][]*openCall{}
+		b.byID, b.called, b.latest = map[string][]*openCall{}, map[string]bool{}, map[int][]*openCall{}
 	}
 	calls := make([]*openCall, len(e.Calls()))
 	for i, c := range e.Calls() {
-		calls[i] = &openCall{Call: c, thread: b.thread}
+		calls[i], b.called[c.Tool] = &openCall{Call: c, thread: b.thread}, true
 		if earlier := b.byID[c.ID]; len(earlier) > 0 && earlier[0].N < calls[0].N {
 			delete(b.byID, c.ID) // an id that is used again names the new call
 		}
@@ -130,6 +132,7 @@ func (b *builder) unread(where string, cause error, text string) {
 		e.Blobs = []transcript.Blob{{MediaType: "text/plain", Data: []byte(text)}}
 	}
 	b.add(e)
+	b.doubtful = true
 }
 
 // broken accounts for a record that is not JSON. A writer that was stopped leaves one at the end.

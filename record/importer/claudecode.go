@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,8 +26,9 @@ type claudeSession struct {
 	// after gives the last event at or before a line, by its uuid, and afterReply by its reply's id.
 	after, afterReply map[string]int
 	// lanes gives the thread that the main agent, or a subagent, is in.
-	lanes     map[string]int
-	lastModel map[int]int // by thread
+	lanes      map[string]int
+	lastModel  map[int]int // by thread
+	passedOver []record
 }
 
 func (s source) claudeCode(records []record) (*transcript.Transcript, error) {
@@ -57,13 +59,46 @@ func (s source) claudeCode(records []record) (*transcript.Transcript, error) {
 			c.addLine(r, lines[i])
 		}
 	}
+	c.checkPassedOver(c.passedOver)
+	c.checkSubagents(records, lines)
 	return c.finish()
 }
 
-// withSubagents adds the lines of the subagents that a session ran, which are in SESSION/subagents.
-// Without them the transcript would lack their calls.
-func withSubagents(path string, records []record) []record {
+// checkSubagents notes each subagent that may have called tools, and whose lines are missing.
+func (c *claudeSession) checkSubagents(records []record, lines []object) {
+	logged := map[string]bool{"": true}
+	for _, line := range lines {
+		logged[line["agentId"].Str] = true
+	}
+	for i, line := range lines {
+		result := line["toolUseResult"]
+		if id := result.Get("agentId").Str; !logged[id] && result.Get("totalToolUseCount").Raw != "0" {
+			logged[id] = true
+			c.unread(records[i].place(), fmt.Errorf("the calls of a subagent are missing; put agent-%s.jsonl beside the session or in SESSION/subagents", id), "")
+		}
+	}
+}
+
+// subagentFiles finds the logs of a session's subagents: in SESSION/subagents, or for older versions beside it.
+func subagentFiles(path string, records []record) []File {
 	files, _ := Find(filepath.Join(stem(path), "subagents")) // most sessions have none
+	if len(files) > 0 {
+		return files
+	}
+	found := map[string]bool{"": true}
+	for _, r := range records {
+		id := r.value.Get("toolUseResult.agentId").Str
+		if found[id] || strings.Trim(id, "0123456789abcdef") != "" {
+			continue
+		}
+		beside, _ := Find(filepath.Join(filepath.Dir(path), "agent-"+id+".jsonl")) // checkSubagents reports what is missing
+		found[id], files = true, append(files, beside...)
+	}
+	return files
+}
+
+// withSubagents adds the lines of the subagents that a session ran. Without them the transcript would lack their calls.
+func withSubagents(path string, records []record) []record {
 	type timed struct {
 		record
 		time string
@@ -77,7 +112,7 @@ func withSubagents(path string, records []record) []record {
 		}
 	}
 	add(records, "")
-	for _, f := range files {
+	for _, f := range subagentFiles(path, records) {
 		if !strings.HasSuffix(trimPacking(f.Path), ".jsonl") {
 			continue
 		}
@@ -122,11 +157,8 @@ func (c *claudeSession) addLine(r record, line object) {
 			delete(c.lanes, lane(line))
 			last = 0
 		}
-	case "progress": // a subagent's calls, which its own file holds
 	default:
-		if strings.Contains(r.value.Raw, `"tool_use"`) {
-			err = errors.New("a line of an unknown type holds a tool call")
-		}
+		c.passedOver = append(c.passedOver, r)
 	}
 	if err != nil {
 		c.unread(r.place(), err, r.value.Raw)

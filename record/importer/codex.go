@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -25,7 +24,10 @@ type codexSession struct {
 	reply   []string
 	replyAt string
 	// callIDs holds the calls that are in items, or have been added, so that an event does not add them again.
-	callIDs  map[string]bool
+	callIDs    map[string]bool
+	passedOver []record
+	// begun holds the events that say a call has started.
+	begun    []object
 	subagent bool
 	typed    map[string]bool // what the user has said
 	prompts  []int           // the event before each prompt that has not been rolled back
@@ -46,7 +48,12 @@ func (s source) codex(records []record) (*transcript.Transcript, error) {
 			c.addLine(r)
 		}
 	}
+	// A call that never ended may still have done its work.
+	for _, event := range c.begun {
+		c.addReportedCall(event)
+	}
 	c.endReply()
+	c.checkPassedOver(c.passedOver)
 	return c.finish()
 }
 
@@ -56,6 +63,8 @@ func (c *codexSession) addLine(r record) {
 	switch t := line["type"].Str; {
 	case t == "response_item":
 		c.addItem(r, line["payload"])
+	case t == "event_msg" && slices.Contains([]string{"mcp_tool_call_begin", "exec_command_begin", "patch_apply_begin", "item_started"}, payload["type"].Str):
+		c.begun = append(c.begun, payload)
 	case t == "event_msg":
 		c.addEvent(payload)
 	case t == "turn_context":
@@ -71,9 +80,11 @@ func (c *codexSession) addLine(r record) {
 	case t != "" && !line.has("payload"): // the oldest files hold bare items
 		c.addItem(r, r.value)
 	case t == "":
-		c.Header.ID = cmp.Or(c.Header.ID, line["id"].Str)
+		c.Header.ID, c.passedOver = cmp.Or(c.Header.ID, line["id"].Str), append(c.passedOver, r)
 	case payload.has("call_id") && !c.callIDs[payload["call_id"].Str]:
-		c.unread(r.place(), errors.New("a line of an unknown type holds a tool call"), r.value.Raw)
+		c.unread(r.place(), errLostCall, r.value.Raw)
+	default:
+		c.passedOver = append(c.passedOver, r)
 	}
 }
 
@@ -168,13 +179,24 @@ func (c *codexSession) addEvent(event object) {
 			c.newThread(c.prompts[kept])
 			c.prompts = c.prompts[:kept]
 		}
-	case "mcp_tool_call_end":
+	default:
+		c.addReportedCall(event)
+	}
+}
+
+// addReportedCall adds the call that an event reports, with whatever it says of the result.
+func (c *codexSession) addReportedCall(event object) {
+	switch event["type"].Str {
+	case "mcp_tool_call_begin", "mcp_tool_call_end":
 		result := event["result"]
 		failed := result.Get("Err").Exists() || result.Get("Ok.isError").Bool()
 		c.addInnerCall(mcpCall(event["call_id"], members(event["invocation"])), appendStrings(nil, result), failed)
-	case "exec_command_end":
+	case "patch_apply_begin", "patch_apply_end":
+		call := transcript.Call{ID: event["call_id"].Str, Tool: "apply_patch", Args: textOf(event["changes"])}
+		c.addInnerCall(call, []string{event["stdout"].Str}, event["success"].Type == gjson.False)
+	case "exec_command_begin", "exec_command_end":
 		c.addCommand(event["call_id"], event)
-	case "item_completed":
+	case "item_started", "item_completed":
 		switch item := members(event["item"]); item["type"].Str {
 		case "McpToolCall":
 			c.addInnerCall(mcpCall(item["id"], item), appendStrings(nil, item.first("result", "error")), item["status"].Str == "failed")
@@ -197,7 +219,7 @@ func (c *codexSession) addCommand(id gjson.Result, m object) {
 
 // addInnerCall adds a call that no item holds, because the model made it from a script.
 func (c *codexSession) addInnerCall(call transcript.Call, output []string, failed bool) {
-	if c.callIDs[call.ID] {
+	if call.ID != "" && c.callIDs[call.ID] {
 		return
 	}
 	c.callIDs[call.ID] = true

@@ -27,37 +27,40 @@ func testData(t testing.TB, path string) string {
 
 // The counts were taken from the logs themselves.
 func TestRealLogs(t *testing.T) {
-	for path, want := range map[string]struct{ calls, results int }{
-		"cassettes/govcr-anthropic-stream.yaml":           {1, 1},
-		"cassettes/govcr-mistral-no-headers.yaml":         {1, 1},
-		"cassettes/govcr-responses-stream.yaml":           {2, 2},
-		"cassettes/vcrpy-anthropic-parallel.yaml":         {4, 4},
-		"cassettes/vcrpy-gemini-stream.yaml":              {1, 1},
-		"cassettes/vcrpy-openai-chat-gzip.yaml":           {2, 2},
-		"logs/claude-code/hello-2.0.64.jsonl":             {6, 6},
-		"logs/claude-code/pomodoro-2.0.24.jsonl":          {37, 37},
-		"logs/claude-code/repo-question-2.1.7.jsonl":      {2, 2},
-		"logs/codex/pomodoro-0.47.0.jsonl":                {18, 18},
-		"logs/codex/repo-question-0.77.0.jsonl":           {3, 3},
-		"logs/otel-genai/anthropic-sdk-go-GENERATED.json": {1, 1},
-		"logs/otel-genai/kagent-tempo-indexed.json":       {1, 1},
-		"logs/otel-genai/smolagents-openinference.json":   {2, 1},
+	for path, want := range map[string]struct{ calls, results, unread int }{
+		"cassettes/govcr-anthropic-stream.yaml":           {1, 1, 0},
+		"cassettes/govcr-mistral-no-headers.yaml":         {1, 1, 0},
+		"cassettes/govcr-responses-stream.yaml":           {2, 2, 0},
+		"cassettes/vcrpy-anthropic-parallel.yaml":         {4, 4, 0},
+		"cassettes/vcrpy-gemini-stream.yaml":              {1, 1, 0},
+		"cassettes/vcrpy-openai-chat-gzip.yaml":           {2, 2, 0},
+		"logs/claude-code/hello-2.0.64.jsonl":             {6, 6, 0},
+		"logs/claude-code/pomodoro-2.0.24.jsonl":          {37, 37, 0},
+		"logs/claude-code/repo-question-2.1.7.jsonl":      {2, 2, 2}, // without the files of its two subagents
+		"logs/codex/pomodoro-0.47.0.jsonl":                {18, 18, 0},
+		"logs/codex/repo-question-0.77.0.jsonl":           {3, 3, 0},
+		"logs/otel-genai/anthropic-sdk-go-GENERATED.json": {1, 1, 0},
+		"logs/otel-genai/kagent-tempo-indexed.json":       {1, 1, 0},
+		"logs/otel-genai/smolagents-openinference.json":   {2, 1, 0},
 	} {
 		data, err := os.ReadFile(testData(t, "wire/"+path))
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, results := convertOne(t, data), 0
+		got, results, unread := convertOne(t, data), 0, 0
 		for _, e := range got.Events {
 			if e.Type == transcript.TypeResult && e.Call > 0 {
 				results++
 			}
-			if e.Type == transcript.TypeFork || e.Name == transcript.NoteUnread || e.Type == transcript.TypeResult && e.Call == 0 {
+			if e.Name == transcript.NoteUnread {
+				unread++
+			}
+			if e.Type == transcript.TypeFork || e.Type == transcript.TypeResult && e.Call == 0 {
 				t.Errorf("%s: unexpected %s event %d: %.80s", path, e.Type, e.Seq, e.Text)
 			}
 		}
-		if got.CallCount() != want.calls || results != want.results || got.CutShort || got.Header.Model == "" {
-			t.Errorf("%s: %d calls and %d results, want %+v; header %+v", path, got.CallCount(), results, want, got.Header)
+		if got.CallCount() != want.calls || results != want.results || unread != want.unread || got.CutShort || got.Header.Model == "" {
+			t.Errorf("%s: %d calls, %d results and %d unread, want %+v; header %+v", path, got.CallCount(), results, unread, want, got.Header)
 		}
 	}
 }

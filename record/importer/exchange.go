@@ -163,10 +163,7 @@ func (x exchange) route() (wire.Endpoint, error) {
 			return e, nil
 		}
 	}
-	var m object
-	if checkJSON(string(x.request)) == nil {
-		m = members(gjson.ParseBytes(x.request))
-	}
+	m := members(parseChecked(x.request))
 	switch {
 	case isRequest(m):
 		api := requestAPI(m)
@@ -179,7 +176,7 @@ func (x exchange) route() (wire.Endpoint, error) {
 		return wire.Endpoint{}, errors.New("its request is not one that a known model API takes")
 	case m.has("jsonrpc"):
 		return wire.Endpoint{}, errNotModel
-	case m.has("tools", "toolConfig") || x.status == http.StatusSwitchingProtocols:
+	case m.has("tools", "toolConfig") || x.status == http.StatusSwitchingProtocols || len(callsIn(parseChecked(x.response))) > 0:
 		return wire.Endpoint{}, fmt.Errorf("%s is not a known model API", x.url.Path)
 	}
 	return wire.Endpoint{}, errNotModel

@@ -12,8 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/reenact/reenact/record/internal/redact"
 	"github.com/reenact/reenact/transcript"
@@ -155,34 +154,29 @@ func Import(ctx context.Context, files []File, dir string, o Options) ([]Result,
 	b := batch{Options: o, dir: dir, sources: map[string]string{}}
 	b.workDir, _ = os.Getwd() // without it, only the names in a relative path are known
 	results := make([][]Result, len(files))
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(max(o.Jobs, 0), runtime.GOMAXPROCS(0)))
 	// Files claim their outputs in turn, so that it is always the later of two that fails.
-	earlier := make(chan struct{})
-	close(earlier)
-	for i, f := range files {
-		if ctx.Err() != nil {
-			break
-		}
-		before, claimed := earlier, make(chan struct{})
-		earlier = claimed
-		group.Go(func() error {
-			conversations := b.convert(f)
-			<-before
-			results[i] = b.claim(f, conversations)
-			close(claimed)
-			for j, c := range conversations {
-				if r := &results[i][j]; r.Err == nil && ctx.Err() == nil {
-					b.write(r, c.Transcript)
-				}
+	claimed := make([]sync.WaitGroup, len(files)+1)
+	for i := range files {
+		claimed[i+1].Add(1)
+	}
+	queue := make(chan int)
+	var workers sync.WaitGroup
+	for range min(cmp.Or(max(o.Jobs, 0), runtime.GOMAXPROCS(0)), len(files)) {
+		workers.Go(func() {
+			for i := range queue {
+				conversations := b.convert(files[i])
+				claimed[i].Wait()
+				results[i] = b.claim(files[i], conversations)
+				claimed[i+1].Done()
+				b.writeAll(ctx, results[i], conversations)
 			}
-			if o.Progress != nil {
-				o.Progress()
-			}
-			return nil
 		})
 	}
-	_ = group.Wait()
+	for i := 0; i < len(files) && ctx.Err() == nil; i++ {
+		queue <- i
+	}
+	close(queue)
+	workers.Wait()
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -274,6 +268,17 @@ type existsError string
 
 func (e existsError) Error() string      { return string(e) + " exists already" }
 func (existsError) Is(target error) bool { return target == fs.ErrExist }
+
+func (b *batch) writeAll(ctx context.Context, results []Result, conversations []Conversation) {
+	for i, c := range conversations {
+		if r := &results[i]; r.Err == nil && ctx.Err() == nil {
+			b.write(r, c.Transcript)
+		}
+	}
+	if b.Progress != nil {
+		b.Progress()
+	}
+}
 
 func (b *batch) write(r *Result, t *transcript.Transcript) {
 	if _, err := os.Lstat(r.Output); err == nil && !b.Force {

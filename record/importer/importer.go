@@ -9,6 +9,7 @@
 package importer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -40,7 +41,7 @@ func Convert(path string, data []byte, secrets ...string) ([]Conversation, error
 	if _, err := redact.New(secrets...); err != nil {
 		return nil, err
 	}
-	records, err := readRecords(path, data)
+	records, err := readRecords(path, bytes.Clone(data))
 	if err != nil {
 		return nil, err
 	}

@@ -110,6 +110,7 @@ func (s source) request(v gjson.Result) (*transcript.Transcript, error) {
 	b := s.newBuilder(string(api))
 	b.addRequest(v, r)
 	b.addReplyBeside(api, v)
+	b.checkLost("the conversation", v, b.Events)
 	return b.finish()
 }
 
@@ -217,6 +218,7 @@ func (s source) messageLines(records []record) (*transcript.Transcript, error) {
 	}
 	b := s.newBuilder(string(api))
 	b.addRequest(list, request)
+	b.checkLost("the conversation", list, b.Events)
 	for _, r := range broken {
 		b.broken(r)
 	}

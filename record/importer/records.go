@@ -47,7 +47,7 @@ func elements(list gjson.Result) []record {
 }
 
 // readRecords reads JSON, JSON Lines, JSON values one after another, or a YAML cassette.
-// It returns at least one record.
+// It returns at least one record, which may share its memory with data.
 func readRecords(path string, data []byte) ([]record, error) {
 	text, err := decodeText(data)
 	if err != nil {
@@ -130,7 +130,7 @@ func splitValues(text string) ([]record, error) {
 
 // checkJSON reports why text is not one JSON value that is safe to walk.
 func checkJSON(text string) error {
-	if _, err := valueEnd(text); errors.Is(err, errTooDeep) {
+	if _, err := valueEnd(text); overLimit(err) {
 		return err
 	}
 	return checkSyntax(text)
@@ -150,16 +150,15 @@ func checkSyntax(text string) error {
 	return fmt.Errorf("invalid JSON: %w", err)
 }
 
-// valueEnd finds where the brackets that text opens with are closed, and checks their depth.
+// valueEnd finds where the brackets that text opens with are closed, and checks the limits.
 func valueEnd(text string) (int, error) {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
+			start := i
+			if i = stringEnd(text, i); tooLong(text[start:i]) {
+				return start, errTooLong
 			}
 		case '{', '[':
 			if depth++; depth > transcript.MaxDepth {
@@ -172,6 +171,35 @@ func valueEnd(text string) (int, error) {
 		}
 	}
 	return len(text), errCut
+}
+
+// stringEnd finds the quote that closes the one at start, or else the end of text.
+func stringEnd(text string, start int) int {
+	for i := start + 1; ; i++ {
+		n := strings.IndexByte(text[i:], '"')
+		if n < 0 {
+			return len(text)
+		}
+		before := text[i : i+n]
+		if i += n; (n-len(strings.TrimRight(before, `\`)))%2 == 0 {
+			return i
+		}
+	}
+}
+
+// tooLong reports whether a JSON string is too long for an event even if it is base64,
+// and each of its escapes is a long one. It can then be refused before it is copied.
+func tooLong(quoted string) bool {
+	const limit, escapeExtra = transcript.MaxEventSize / 3 * 4, len(`\u0000`) - 1
+	return len(quoted) > limit && len(quoted)-escapeExtra*strings.Count(quoted, `\`) > limit
+}
+
+func overLimit(err error) bool { return errors.Is(err, errTooDeep) || errors.Is(err, errTooLong) }
+
+// parseChecked returns the JSON in a body, or nothing if it is not JSON that is safe to walk.
+func parseChecked(body []byte) gjson.Result {
+	v, _ := embedded(gjson.Result{Type: gjson.String, Str: string(body)})
+	return v
 }
 
 // embedded returns the JSON that a value is, or that it holds as a string.

@@ -94,6 +94,8 @@ func (t *tracker) addTurn(u turn) {
 	case u.endpoint.Fetch != "":
 		if x := t.pending[u.endpoint.Fetch]; x != nil && t.addResponse(x, u) {
 			delete(t.pending, u.endpoint.Fetch)
+		} else if x == nil && t.unknownCall(parseChecked(u.response)) {
+			t.unread(u.place(), errLostCall, u.text)
 		}
 	default:
 		t.redactor.LearnValues(u.parsed.Secrets...)
@@ -103,7 +105,9 @@ func (t *tracker) addTurn(u turn) {
 			t.addText(transcript.TypeNote, history.NoteHeld, "the log lacks context that the provider held: "+strings.Join(u.parsed.References, ", "))
 		}
 		t.addResponse(x, u)
-		t.checkForeignForms(gjson.ParseBytes(u.request))
+		request := gjson.ParseBytes(u.request)
+		t.checkForeignForms(request)
+		t.checkLost(u.place(), request.Get(historyMember(u.endpoint.API)), u.parsed.Events)
 	}
 }
 
@@ -143,6 +147,8 @@ func (t *tracker) addResponse(x *history.Exchange, u turn) bool {
 	t.reply(x, events)
 	if err != nil {
 		t.unread(u.place(), err, "")
+	} else if strings.HasPrefix(start, "{") {
+		t.checkLost(u.place(), parseChecked(u.response), events)
 	}
 	return true
 }
@@ -180,7 +186,12 @@ func (s source) cassette(v gjson.Result) (*transcript.Transcript, error) {
 	case m.has("interactions", "http_interactions"):
 		format = "vcrpy"
 	}
-	return s.exchanges(format, elements(exchangeList(v, m)))
+	records := elements(exchangeList(v, m))
+	// YAML that is cut anywhere is still YAML, but a recorder never leaves out a response.
+	if n := len(records); n > 0 && format != "request-log" && isBlank(records[n-1].value.Get("response")) {
+		records[n-1].err = errors.New("it has no response, so the file may be cut short")
+	}
+	return s.exchanges(format, records)
 }
 
 func (s source) exchanges(format string, records []record) (*transcript.Transcript, error) {

@@ -43,6 +43,14 @@ func readGeneration(s *span) *generation {
 		g.fail(err)
 		g.addMessage(&g.output, "assistant", object{"content": a["ai.response.text"], "tool_calls": calls})
 	}
+	if s.dropped {
+		g.fail(errors.New("the tracer dropped some of it; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_SPAN_EVENT_COUNT_LIMIT"))
+	}
+	for _, reply := range s.replies() {
+		if len(g.output.Events) > 0 {
+			g.fail(checkCount(callsIn(reply), g.output.Events))
+		}
+	}
 	return g
 }
 

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type span struct {
 	name                string
 	start, end          uint64
 	failed              bool
+	dropped             bool // the tracer left out attributes or events
 	attributes          object
 	events              []gjson.Result
 
@@ -55,6 +57,7 @@ func readSpan(m object) *span {
 		trace: m.first("traceId", "trace_id").Str, id: m.first("spanId", "span_id").Str,
 		parentID: m.first("parentSpanId", "parent_span_id").Str, name: m["name"].Str,
 		start: m.first("startTimeUnixNano", "start_time_unix_nano").Uint(), end: m.first("endTimeUnixNano", "end_time_unix_nano").Uint(),
+		dropped:    m.first("droppedAttributesCount", "dropped_attributes_count").Int()+m.first("droppedEventsCount", "dropped_events_count").Int() > 0,
 		failed:     status == "2" || strings.HasSuffix(status, "ERROR"),
 		attributes: readAttributes(m["attributes"]), events: m["events"].Array(),
 	}
@@ -112,11 +115,28 @@ func (s *span) ancestors(yield func(*span) bool) {
 	}
 }
 
+// replies returns the attributes in which a span may hold a model's reply as JSON.
+func (s *span) replies() (replies []gjson.Result) {
+	for _, name := range []string{"gen_ai.output.messages", "gen_ai.completion", "output.value"} {
+		if v, err := embedded(s.attributes[name]); err == nil && v.Type == gjson.JSON {
+			replies = append(replies, v)
+		}
+	}
+	return replies
+}
+
+// reportsCalls reports whether a span of any kind, such as an agent's, has tool calls in its output.
+func (s *span) reportsCalls() bool {
+	return slices.ContainsFunc(s.replies(), func(v gjson.Result) bool { return len(callsIn(v)) > 0 })
+}
+
 func (s *span) isTool() bool {
 	a := s.attributes
 	return a["gen_ai.operation.name"].Str == "execute_tool" || a["openinference.span.kind"].Str == "TOOL" ||
 		a["traceloop.span.kind"].Str == "tool" || a.has("ai.toolCall.name")
 }
+
+func (s *span) place() string { return fmt.Sprintf("span %s (%s)", s.id, s.name) }
 
 func (s *span) isModel() bool {
 	a := s.attributes

@@ -2,13 +2,15 @@ package importer
 
 import (
 	"bytes"
-	"compress/gzip"
-	"compress/zlib"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unsafe"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
@@ -17,9 +19,13 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-var errTooLarge = errors.New("it is over the limit of 1 GiB for a file; split it")
+var (
+	errTooLarge = errors.New("it is over the limit of 1 GiB for a file; split it")
+	errTooLong  = errors.New("it holds a text that is over the limit of 64 MiB for an event")
+)
 
-// decodeText returns a file's text as UTF-8, however it was saved.
+// decodeText returns a file's text as UTF-8, however it was saved. The text may share
+// its memory with data, so that a large file is held once: the caller must give data up.
 func decodeText(data []byte) (string, error) {
 	data, err := unpack(data, transcript.MaxSize)
 	if err != nil {
@@ -37,7 +43,7 @@ func decodeText(data []byte) (string, error) {
 			data, err = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Bytes(data)
 		}
 	}
-	text := strings.TrimPrefix(string(data), byteOrderMark)
+	text := strings.TrimPrefix(unsafe.String(unsafe.SliceData(data), len(data)), byteOrderMark)
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
@@ -47,35 +53,60 @@ func decodeText(data []byte) (string, error) {
 // unpack undoes gzip, zstd or zlib, and returns other data as it is. It goes by the
 // bytes, since recorders often keep a Content-Encoding header that is no longer true.
 func unpack(data []byte, limit int64) ([]byte, error) {
-	var r io.Reader
-	var err error
-	switch packed := bytes.NewReader(data); {
-	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
-		r, err = gzip.NewReader(packed)
-	case bytes.HasPrefix(data, []byte("\x78\x9c")), bytes.HasPrefix(data, []byte("\x78\xda")), bytes.HasPrefix(data, []byte("\x78\x01")):
-		r, err = zlib.NewReader(packed)
-	case bytes.HasPrefix(data, []byte("\x28\xb5\x2f\xfd")):
-		var d *zstd.Decoder
-		if d, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(transcript.MaxEventSize)); err == nil {
-			defer d.Close()
-			r = d
-		}
-	default:
+	i := slices.IndexFunc(packings, func(p packing) bool { return bytes.HasPrefix(data, []byte(p.magic)) })
+	if i < 0 {
 		return data, nil
 	}
+	// Count first, so that what is over the limit is refused before it fills memory.
+	size, err := packings[i].copy(io.Discard, data, limit)
+	var out bytes.Buffer
 	if err == nil {
-		data, err = readAtMost(r, limit)
+		out.Grow(int(size) + bytes.MinRead)
+		_, err = packings[i].copy(&out, data, limit)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("decompressing: %w", err)
 	}
-	return data, nil
+	return out.Bytes(), nil
+}
+
+type packing struct {
+	magic string
+	open  func(io.Reader) (io.ReadCloser, error)
+}
+
+var packings = []packing{
+	{"\x1f\x8b", func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }},
+	{"\x78\x9c", zlib.NewReader}, {"\x78\xda", zlib.NewReader}, {"\x78\x01", zlib.NewReader},
+	{"\x28\xb5\x2f\xfd", func(r io.Reader) (io.ReadCloser, error) {
+		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(transcript.MaxEventSize))
+		return d.IOReadCloser(), err
+	}},
+}
+
+func (p packing) copy(w io.Writer, data []byte, limit int64) (int64, error) {
+	r, err := p.open(bytes.NewReader(data))
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	return copyAtMost(w, r, limit)
 }
 
 func readAtMost(r io.Reader, limit int64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it is over the limit of %d MiB", limit>>20)
+	var out bytes.Buffer
+	_, err := copyAtMost(&out, r, limit)
+	return out.Bytes(), err
+}
+
+// copyAtMost takes the limit for a file or the one for an event.
+func copyAtMost(w io.Writer, r io.Reader, limit int64) (int64, error) {
+	n, err := io.Copy(w, io.LimitReader(r, limit+1))
+	switch {
+	case n > transcript.MaxSize:
+		return n, errTooLarge
+	case n > limit:
+		return n, errTooLong
 	}
-	return data, err
+	return n, err
 }

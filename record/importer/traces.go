@@ -13,6 +13,7 @@ import (
 
 // traces converts OpenTelemetry traces: one transcript for each conversation that the spans name, or else for each trace.
 func (s source) traces(records []record) ([]Conversation, error) {
+	broken := firstUnread(records)
 	spans := readSpans(records)
 	groups := groupSpans(spans)
 	if len(groups) == 0 {
@@ -20,19 +21,34 @@ func (s source) traces(records []record) ([]Conversation, error) {
 	}
 	var conversations []Conversation
 	for i, group := range groups {
-		t, err := s.trace(group, records)
+		id := group[0].trace
+		t, err := s.trace(group, broken)
 		if len(groups) == 1 {
 			return whole(t, err)
 		}
 		if err != nil {
-			err = fmt.Errorf("trace %s: %w", group[0].trace, err)
+			err = fmt.Errorf("trace %s: %w", id, err)
 		}
 		conversations = append(conversations, Conversation{i + 1, t, err})
 	}
 	return conversations, nil
 }
 
-// groupSpans returns the model and tool spans of each conversation.
+// firstUnread returns the first record that may hold a call and is not a trace. It has
+// no text, since it may belong to any conversation.
+func firstUnread(records []record) record {
+	for _, r := range records {
+		if !members(r.value).has(traceLists...) && len(callsIn(r.value)) > 0 {
+			r.err = errLostCall
+		}
+		if r.text = ""; r.err != nil {
+			return r
+		}
+	}
+	return record{}
+}
+
+// groupSpans returns the spans of each conversation that may hold a turn or a call.
 func groupSpans(spans []*span) (groups [][]*span) {
 	named := map[string]string{} // by trace
 	for _, s := range spans {
@@ -40,7 +56,7 @@ func groupSpans(spans []*span) (groups [][]*span) {
 	}
 	places := map[string]int{}
 	for _, s := range spans {
-		if !s.isModel() && !s.isTool() {
+		if !s.isModel() && !s.isTool() && !s.reportsCalls() {
 			continue
 		}
 		key := cmp.Or(named[s.trace], s.trace)
@@ -70,7 +86,18 @@ type traceReader struct {
 var errNoContent = errors.New("the spans hold no messages; turn on content capture in the instrumentation, " +
 	"as with OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true")
 
-func (s source) trace(spans []*span, records []record) (*transcript.Transcript, error) {
+func (s source) trace(spans []*span, broken record) (*transcript.Transcript, error) {
+	var others []*span
+	spans = slices.DeleteFunc(spans, func(s *span) bool {
+		if s.isModel() || s.isTool() {
+			return false
+		}
+		others = append(others, s)
+		return true
+	})
+	if len(spans) == 0 {
+		return nil, fmt.Errorf("%s holds tool calls, but no span is a call to a model or a tool", others[0].place())
+	}
 	format := "otel-genai"
 	if spans[0].attributes.has("openinference.span.kind") {
 		format = "openinference"
@@ -98,9 +125,12 @@ func (s source) trace(spans []*span, records []record) (*transcript.Transcript, 
 			t.addGeneration(s)
 		}
 	}
-	if i := slices.IndexFunc(records, func(r record) bool { return r.err != nil }); i >= 0 {
-		broken := records[i]
-		broken.text = "" // it may be another conversation's
+	for _, s := range others {
+		if slices.ContainsFunc(s.replies(), t.unknownCall) {
+			t.unread(s.place(), errLostCall, "")
+		}
+	}
+	if broken.err != nil {
 		t.broken(broken)
 	}
 	return t.finish()
@@ -151,7 +181,7 @@ func (t *traceReader) noteEchoes(g *generation) {
 }
 
 func (t *traceReader) addGeneration(s *span) {
-	g, a, where := t.generations[s], s.attributes, fmt.Sprintf("span %s (%s)", s.id, s.name)
+	g, a := t.generations[s], s.attributes
 	if t.repeats(s) {
 		return
 	}
@@ -175,7 +205,7 @@ func (t *traceReader) addGeneration(s *span) {
 		}
 	}
 	if len(g.errs) > 0 {
-		t.unread(where, g.errs[0], "")
+		t.unread(s.place(), g.errs[0], "")
 	}
 }
 
@@ -271,7 +301,7 @@ func (t *traceReader) addTool(s *span) {
 		stored, _ := t.history.Aside(transcript.Event{Type: transcript.TypeModel, Turn: &transcript.Turn{Calls: []transcript.Call{call}}})
 		made = stored.Calls()[0]
 		if call.Args == "" {
-			t.unread(fmt.Sprintf("span %s (%s)", s.id, s.name), errors.New("it does not hold the call's arguments"), "")
+			t.unread(s.place(), errors.New("it does not hold the call's arguments"), "")
 		}
 	}
 	if result != nil {

@@ -51,12 +51,25 @@ var readers = func() (table [256][]prefixed) {
 	return table
 }()
 
+// openings holds the first two bytes of each prefix, which rule out nearly every place in a text.
+var openings = func() (table [256][256]bool) {
+	for _, list := range readers {
+		for _, p := range list {
+			table[p.prefix[0]][p.prefix[1]] = true
+		}
+	}
+	return table
+}()
+
 // shapes yields the start and end of everything in text that has the shape of a key.
 func shapes(text []byte) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for i := 0; i+1 < len(text); i++ {
+			if !openings[text[i]][text[i+1]] || !startsWord(text, i) {
+				continue
+			}
 			for _, p := range readers[text[i]] {
-				if text[i+1] != p.prefix[1] || !startsWord(text, i) || !bytes.HasPrefix(text[i:], []byte(p.prefix)) {
+				if !bytes.HasPrefix(text[i:], []byte(p.prefix)) {
 					continue
 				}
 				keys, read := p.read(text[i:])
