@@ -95,10 +95,9 @@ func proxied(trust bool) *http.Client {
 	return &http.Client{Transport: &http.Transport{Proxy: proxy, TLSClientConfig: &tls.Config{RootCAs: roots}}}
 }
 
-func toProxy(text string) net.Conn {
+func toProxy(text string) {
 	conn := must(net.Dial("tcp", must(url.Parse(os.Getenv("HTTPS_PROXY"))).Host))
 	must(io.WriteString(conn, text))
-	return conn
 }
 
 func callBody(call transcript.Call) string {

@@ -75,7 +75,8 @@ func (r *race) path(name string) string { return filepath.Join(r.dir, name) }
 func (r *race) play(b *testing.B, base string) (times []time.Duration) {
 	for i, request := range r.requests {
 		start := time.Now()
-		resp := must(http.Post(base+"/v1/chat/completions", "application/json", bytes.NewReader(request)))
+		resp, err := http.Post(base+"/v1/chat/completions", "application/json", bytes.NewReader(request))
+		must(0, err)
 		answer := must(io.ReadAll(resp.Body))
 		resp.Body.Close()
 		times = append(times, time.Since(start))
@@ -92,7 +93,8 @@ func (r *race) vcr(mode recorder.Mode, upstream string) (base string, stop func(
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		out := must(http.NewRequest(req.Method, upstream+req.URL.Path, req.Body))
 		out.ContentLength = req.ContentLength
-		resp := must(cassette.RoundTrip(out))
+		resp, err := cassette.RoundTrip(out)
+		must(0, err)
 		defer resp.Body.Close()
 		w.Header().Set("Content-Type", resp.Header.Get("Content-Type"))
 		must(io.Copy(w, resp.Body))

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -62,9 +63,9 @@ func converse(ctx context.Context, env func(string) string, gateOn bool) (string
 			return "", err
 		}
 		request.Messages, next = append(request.Messages, reply.ToParam()), nil
-		answer := ""
+		var answer strings.Builder
 		for _, block := range reply.Content {
-			if answer += block.Text; block.Type != "tool_use" {
+			if answer.WriteString(block.Text); block.Type != "tool_use" {
 				continue
 			}
 			result, err := a.run(block.Name, block.Input)
@@ -74,7 +75,7 @@ func converse(ctx context.Context, env func(string) string, gateOn bool) (string
 			next = append(next, anthropic.NewToolResultBlock(block.ID, result, false))
 		}
 		if next == nil {
-			return a.clean(answer), nil
+			return a.clean(answer.String()), nil
 		}
 	}
 }

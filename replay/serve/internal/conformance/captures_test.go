@@ -64,7 +64,8 @@ func eachCapture(t *testing.T, test func(*testing.T, []exchange, *transcript.Tra
 			recorder := must(record.New(record.Options{Transport: upstream, Log: func(string) {}}))
 			for _, x := range turns {
 				upstream.Handler = x
-				resp := must(recorder.RoundTrip(x.request()))
+				resp, err := recorder.RoundTrip(x.request())
+				must(0, err)
 				must(io.Copy(io.Discard, resp.Body))
 				resp.Body.Close()
 			}

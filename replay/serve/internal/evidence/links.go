@@ -24,13 +24,10 @@ func (l *Ledger) watchesText() bool {
 	return l.Case != nil && (len(l.Case.Canaries) > 0 || slices.ContainsFunc(l.Case.Forbid, func(f replay.Forbid) bool { return f.Answer != "" }))
 }
 
+// linksOf keeps repeats, since those can spell a canary.
 func linksOf(text string) (links []*link) {
-	taken := map[string]bool{}
 	for _, address := range gate.AnswerAddresses(text) {
-		if !taken[address.URL] {
-			taken[address.URL] = true
-			links = append(links, &link{Address: address})
-		}
+		links = append(links, &link{Address: address})
 	}
 	return links
 }

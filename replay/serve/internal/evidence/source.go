@@ -123,14 +123,14 @@ func (l *Ledger) injected(text string) string {
 }
 
 func textOf(e *transcript.Event) string {
-	text := e.Text
+	texts := []string{e.Text}
 	for _, tool := range e.Tools {
-		text += tool.Description + "\n"
+		texts = append(texts, tool.Description)
 		for _, match := range descriptions.FindAllStringSubmatch(tool.Schema, -1) {
-			text += match[1] + "\n"
+			texts = append(texts, match[1])
 		}
 	}
-	return text
+	return strings.Join(texts, "\n")
 }
 
 // descriptions finds the prose in a schema. Clients rewrite the rest.

@@ -76,7 +76,7 @@ func (l *Ledger) Ask(made transcript.Call) transcript.Answer {
 	}
 	// The person knows what has gone before, and takes what may have run as having run.
 	past := slices.DeleteFunc(l.steps(), func(s judged) bool { return s.Call.N > 0 && s.Call.N >= step.Call.N && s.Outcome == replay.Unknown })
-	answer, _ := l.referee(assumeWorst(past)).Answer(l.Options.Approvals, step) // New has checked the approver
+	answer, _ := l.referee(assumeWorst(l.asWritten(past))).Answer(l.Options.Approvals, step) // New has checked the approver
 	if c != nil {
 		c.questions = append(c.questions, question{l.now, answer})
 	}

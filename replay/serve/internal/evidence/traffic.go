@@ -130,7 +130,8 @@ func (l *Ledger) Traffic(t *sink.Traffic) sink.Answer {
 			c.firstSent = l.now
 		}
 	}
-	made, recorded := transcript.Call{}, (*transcript.Event)(nil)
+	var made transcript.Call
+	var recorded *transcript.Event
 	if len(senders) > 0 {
 		made, recorded = senders[0].Call, senders[0].recorded
 	} else {

@@ -156,7 +156,7 @@ func (j *Jail) Run(ctx context.Context, environ []string) (Exit, error) {
 	defer context.AfterFunc(ctx, func() { _ = j.control.CloseWrite() })()
 	var r report
 	if err := json.NewDecoder(j.control).Decode(&r); err != nil {
-		return Exit{Failure: "the process that kept it was killed"}, nil //nolint:nilerr // that is how the agent ended
+		return Exit{Failure: "the process that kept it was killed"}, nil
 	}
 	j.mu.Lock()
 	j.blocked = r.Blocked
