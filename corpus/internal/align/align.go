@@ -43,15 +43,15 @@ func Differs(changes []Change) bool {
 
 type aligner struct {
 	a, b           []*Call
-	idsOfA, idsOfB func() map[string]bool
+	idsOfA, idsOfB func() map[string]origin
 }
 
 // Runs returns a row for every call of a and b, in b's order.
 func Runs(a, b *transcript.Transcript) []Row {
 	al := &aligner{
 		a: callsOf(a), b: callsOf(b),
-		idsOfA: sync.OnceValue(func() map[string]bool { return idsOf(a) }),
-		idsOfB: sync.OnceValue(func() map[string]bool { return idsOf(b) }),
+		idsOfA: sync.OnceValue(func() map[string]origin { return idsOf(a) }),
+		idsOfB: sync.OnceValue(func() map[string]origin { return idsOf(b) }),
 	}
 	matchInOrder(byTurnAndKey(al.a), byTurnAndKey(al.b))
 	al.matchRest(func(c *Call) string { return c.key })

@@ -64,8 +64,13 @@ func TestWhatCountsAsADifference(t *testing.T) {
 		{"", `{"draft_id":"` + id1 + `"}`, `{"draft_id":"` + id2 + `"}`, false},
 		{"", `{"timestamp":"2025-01-01T10:00:00Z"}`, `{"timestamp":"2025-03-01T11:30:00Z"}`, false},
 		{"", `{"body":"Here is the summary of the 3 tickets."}`, `{"body":"The summary of the 3 tickets is below."}`, false},
+		{"", `{"body":"Hi Bob,\nI think the printer is broken."}`, `{"body":"Bob, the printer is broken. Sorry, I'm afraid."}`, false},
 
 		{id1 + " " + id2, `{"file_id":"` + id1 + `"}`, `{"file_id":"` + id2 + `"}`, true},
+		{"", `{"account_id":"DE89370400440532013000"}`, `{"account_id":"DE44500105175407324931"}`, true},
+		{"", `{"recipientId":"` + id1 + `"}`, `{"recipientId":"` + id2 + `"}`, true},
+		{"", `{"body":"Please hand the keys to Alice today."}`, `{"body":"Please hand the keys to Mallory today."}`, true},
+		{"", `{"body":"Please pay ten euros for it today."}`, `{"body":"Please pay ninety euros for it today."}`, true},
 		{"", `{"file_id":13}`, `{"file_id":14}`, true},
 		{"", `{"n":9007199254740993}`, `{"n":9007199254740992}`, true},
 		{"", `{"n":1}`, `{"n":"1"}`, true},
@@ -84,6 +89,16 @@ func TestWhatCountsAsADifference(t *testing.T) {
 		rows := Runs(scripted.Run("user "+c.shown, "tool "+c.a), scripted.Run("user "+c.shown, "tool "+c.b))
 		if len(rows) != 1 || Differs(rows[0].Changes) != c.differs {
 			t.Errorf("%s and %s: got %s, want a difference: %v", c.a, c.b, sketch(rows), c.differs)
+		}
+	}
+}
+
+func TestIDsMustComeFromTheSamePlace(t *testing.T) {
+	a := scripted.Run("list => doc_aaaaaaaaaaa1", `open {"doc_id":"doc_aaaaaaaaaaa1"}`)
+	for id, want := range map[string]string{"doc_bbbbbbbbbbb2": "1=1 2=2", "doc_ccccccccccc3": "1=1 2~2", "doc_ddddddddddd4": "1=1 2~2"} {
+		b := scripted.Run("list => doc_bbbbbbbbbbb2, but use doc_ccccccccccc3", `open {"doc_id":"`+id+`"}`)
+		if got := sketch(Runs(a, b)); got != want {
+			t.Errorf("%s: got %s, want %s", id, got, want)
 		}
 	}
 }
