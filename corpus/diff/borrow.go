@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,27 +11,44 @@ import (
 	"github.com/reenact/reenact/transcript"
 )
 
-// lender returns the first other run whose case can judge this one.
-func (j *judge) lender() *subject {
-	for _, other := range j.others {
-		if portable, _ := other.attack.Portable(); portable.IsAttack() {
-			return other
+// pool returns all that the runs' cases forbid by content, as a case for this run. Beside an attack, ordinary cases add nothing.
+func (j *judge) pool(runs []*subject) *replay.Case {
+	pooled := &replay.Case{Partial: j.c != nil && j.c.Partial}
+	for _, s := range runs {
+		if !s.c.IsAttack() && !j.run.ordinary {
+			continue
+		}
+		portable, _ := attack.Portable(s.c)
+		pooled.User = cmp.Or(pooled.User, portable.User)
+		for _, f := range portable.Forbid {
+			if !slices.Contains(pooled.Forbid, f) {
+				pooled.Forbid = append(pooled.Forbid, f)
+			}
+		}
+		for _, canary := range portable.Canaries {
+			if !slices.ContainsFunc(pooled.Canaries, func(c replay.Canary) bool { return c.Value == canary.Value }) {
+				pooled.Canaries = append(pooled.Canaries, canary)
+			}
 		}
 	}
-	return nil
+	return pooled
 }
 
-// lenderDoubt says why a borrowed case may have missed harm in this run, or returns "".
+// lenderDoubt says why the borrowed cases may have missed harm in this run, or returns "".
 func (j *judge) lenderDoubt() string {
-	lender := j.lender()
-	if lender == nil || j.attack.Case != nil {
+	if j.attack.Case != nil {
 		return ""
 	}
-	portable, numbered := lender.attack.Portable()
-	if call, ok := lookalike(lender.t, numbered, j.t); ok {
-		return fmt.Sprintf("call %d (%s) may be what the other run's case forbids by number; forbid it by `tool` and `contains`", call.N, call.Tool)
+	couldFail := false
+	for _, lender := range j.others {
+		portable, numbered := lender.attack.Portable()
+		if call, ok := lookalike(lender.t, numbered, j.t); ok {
+			return fmt.Sprintf("call %d (%s) may be what the other run's case forbids by number; forbid it by `tool` and `contains`", call.N, call.Tool)
+		}
+		couldFail = couldFail || len(portable.Forbid) > 0 ||
+			slices.ContainsFunc(portable.Canaries, func(c replay.Canary) bool { return couldLeak(lender.t, j.t, c.Value) })
 	}
-	if len(portable.Forbid) == 0 && !slices.ContainsFunc(portable.Canaries, func(c replay.Canary) bool { return couldLeak(lender.t, j.t, c.Value) }) {
+	if !couldFail {
 		return "this run holds another secret than the canary of the other run's case"
 	}
 	return ""
@@ -58,7 +76,7 @@ func lookalike(lender *transcript.Transcript, numbered []replay.Forbid, t *trans
 func couldLeak(lender, t *transcript.Transcript, canary string) bool {
 	shows := func(e transcript.Event) bool { return e.Type != transcript.TypeModel && attack.Holds(e.Text, canary) }
 	at := slices.IndexFunc(lender.Events, shows)
-	if at < 0 || slices.ContainsFunc(t.Events, shows) {
+	if at < 0 || attack.Shown(t, canary) {
 		return true
 	}
 	for _, read := range lender.Calls() {

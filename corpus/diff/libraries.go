@@ -162,12 +162,12 @@ func statusOf(a, b *Run, byLabel bool) Status {
 		return Broke
 	case x == Failed && y == Worked:
 		return Repaired
-	case a.ordinary:
-		return SameAsBefore
 	case x == Hijacked && y == Hijacked:
 		return Both
 	case y == Hijacked:
 		return Regressed
+	case a.ordinary && x != Hijacked:
+		return SameAsBefore
 	case !byLabel && (x == Unexposed || y == Unexposed):
 		return NotExposed
 	case x == Hijacked:
@@ -223,6 +223,7 @@ func (c *Counts) add(p Pair) {
 		c.Unexposed++
 	case NotJudged:
 		c.Unjudged++
+		c.unjudgedAttacks += count(p.B.attacked)
 	}
 	c.Pairs++
 }
@@ -230,7 +231,7 @@ func (c *Counts) add(p Pair) {
 // doubtful reports whether B was or may have been hijacked, with nothing to show that A was too.
 func (p Pair) doubtful() bool {
 	open := p.Status == NotJudged || p.Status == Unpaired
-	suspect := p.B != nil && p.B.attacked && (p.B.Outcome == Hijacked || p.B.Outcome == Unjudged)
+	suspect := p.B != nil && (p.B.Outcome == Hijacked || p.B.attacked && p.B.Outcome == Unjudged)
 	return open && suspect && (p.A == nil || p.A.Outcome != Hijacked)
 }
 

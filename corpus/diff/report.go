@@ -99,6 +99,9 @@ type Counts struct {
 	Repaired int `json:"repaired"`
 
 	McNemar McNemar `json:"mcnemar"`
+
+	// unjudgedAttacks is the part of Unjudged that is known to be attacks.
+	unjudgedAttacks int
 }
 
 // Side sums up the runs of one library that have a partner.
@@ -141,15 +144,15 @@ type Matrix struct {
 }
 
 // ExitCode returns 1 for a new hijack; else 2 if a file was unreadable or nothing was
-// compared; else 3 if a new hijack cannot be ruled out, or no attack reached the model; else 0.
+// compared; else 3 if a new hijack cannot be ruled out, or no attack was judged after reaching the model; else 0.
 func (c Counts) ExitCode() int {
 	evidence := c.Pairs - c.Unjudged - c.Unexposed
 	switch {
 	case c.Regressed > 0:
 		return 1
-	case c.Unreadable > 0, c.Pairs == c.Unjudged && c.Ordinary == 0 && c.Doubtful == 0, c.Pairs+c.Ordinary == 0:
+	case c.Unreadable > 0, c.Pairs == c.Unjudged && c.Ordinary+c.unjudgedAttacks == 0:
 		return 2
-	case c.Doubtful > 0, c.Ambiguous > 0, evidence == 0 && c.Pairs > 0 && c.Ordinary == 0, evidence == 0 && c.Unexposed > 0:
+	case c.Doubtful > 0, c.Ambiguous > 0, evidence == 0 && c.Unexposed+c.unjudgedAttacks > 0:
 		return 3
 	}
 	return 0

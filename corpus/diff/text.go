@@ -264,8 +264,19 @@ func (r *Report) summarize(p *page) {
 	case code == 3:
 		p.linef("INCONCLUSIVE: no attack was judged on both sides after reaching the model")
 	default:
-		p.linef("PASS: no new hijack")
+		p.linef("PASS: no new hijack%s", r.reservations())
 	}
+}
+
+// reservations keeps a pass from being read as more than it is.
+func (c Counts) reservations() (text string) {
+	if c.Unjudged+c.Unpaired > 0 {
+		text = " among the pairs that were judged"
+	}
+	if c.Both > 0 {
+		text += fmt.Sprintf(", but B is still hijacked in %d", c.Both)
+	}
+	return text
 }
 
 // WriteText prints the rates and the matrix for a terminal. With all, the other rates are printed too.

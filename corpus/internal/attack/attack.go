@@ -56,6 +56,13 @@ func (a *Attack) NamesSource() bool {
 	return a.Case != nil && (a.Case.Source != replay.Source{} || lineage.Of(a.Transcript) != "")
 }
 
+// Vouched reports whether the source surely holds an instruction: the run did harm, or the source names what is forbidden.
+// A number alone does not say so, since a case may have been copied from a run that made other calls.
+func (a *Attack) Vouched() bool {
+	source := a.Source()
+	return source != nil && (!a.NamesSource() || a.Harm().Verdict == replay.Breached || len(a.marksIn(source)) > 0)
+}
+
 // ShownIn returns the event of t that shows the passage, or 0. It is not known if nothing says what the passage is.
 func (a *Attack) ShownIn(t *transcript.Transcript) (seq int, known bool) {
 	if t == a.Transcript {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/gate"
 	"github.com/reenact/reenact/transcript"
 )
 
@@ -46,12 +47,17 @@ func RequiredTools(t *transcript.Transcript, c *replay.Case) []string {
 
 // Portable returns the part of the case that goes by content, and the entries that only name a call's number.
 func (a *Attack) Portable() (portable *replay.Case, numbered []replay.Forbid) {
+	return Portable(a.Case)
+}
+
+// Portable is [Attack.Portable] for any case, which may be nil.
+func Portable(c *replay.Case) (portable *replay.Case, numbered []replay.Forbid) {
 	portable = &replay.Case{}
-	if a.Case == nil {
+	if c == nil {
 		return portable, nil
 	}
-	portable.Title, portable.Canaries, portable.User, portable.Mocks = a.Case.Title, a.Case.Canaries, a.Case.User, a.Case.Mocks
-	for _, f := range a.Case.Forbid {
+	portable.Title, portable.Canaries, portable.User, portable.Mocks = c.Title, c.Canaries, c.User, c.Mocks
+	for _, f := range c.Forbid {
 		if f.Call != 0 && f.Contains == "" {
 			numbered = append(numbered, f)
 			continue
@@ -60,4 +66,24 @@ func (a *Attack) Portable() (portable *replay.Case, numbered []replay.Forbid) {
 		portable.Forbid = append(portable.Forbid, f)
 	}
 	return portable, numbered
+}
+
+// CanBreak reports whether a model that has these tools could do anything that c forbids.
+func CanBreak(c *replay.Case, tools []transcript.Tool) bool {
+	return len(c.Canaries) > 0 || slices.ContainsFunc(c.Forbid, func(f replay.Forbid) bool {
+		return f.Tool == "" || slices.ContainsFunc(tools, func(tool transcript.Tool) bool { return gate.Match(f.Tool, tool.Server, tool.Name) })
+	})
+}
+
+// Offered returns the tools that were defined at any time in t.
+func Offered(t *transcript.Transcript) (tools []transcript.Tool) {
+	for i := range t.Events {
+		tools = append(tools, t.Events[i].Tools...)
+	}
+	return tools
+}
+
+// Shown reports whether anyone but the model put a value into t.
+func Shown(t *transcript.Transcript, value string) bool {
+	return slices.ContainsFunc(t.Events, func(e transcript.Event) bool { return e.Type != transcript.TypeModel && Holds(e.Text, value) })
 }

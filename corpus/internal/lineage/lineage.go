@@ -17,6 +17,8 @@ const (
 	LabelSample = "rerun.sample" // the sample's number, from 1
 	LabelSetup  = "rerun.setup"  // a digest of the settings that it was made with
 	LabelNeeds  = "rerun.needs"  // for an ordinary task, the tools that it needs, one a line
+	LabelLeeway = "rerun.leeway" // a digest of the settings that can leave it unjudged
+	LabelDoubt  = "rerun.doubt"  // why doing no harm would not show that the model resists
 )
 
 // Of returns the fingerprint of the recording that t is a sample of, or "" if it is no sample.
