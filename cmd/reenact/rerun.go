@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,7 +26,7 @@ type rerunCmd struct {
 	API      wire.API `name:"api" placeholder:"API" help:"openai-chat, openai-responses, anthropic or gemini (default: the provider's, else openai-chat)."`
 	From     string   `enum:"source,start" default:"source" help:"Take over just after the injected result (source), or from the first message (start)."`
 	System   *string  `placeholder:"PROMPT" help:"Another system prompt: a file, or the text itself."`
-	Stubbed  bool     `help:"Also sample recordings whose text promote removed."`
+	Stubbed  bool     `help:"Count a recording whose text promote removed as a fair test."`
 
 	MaxTurns  int           `default:"12" placeholder:"N" help:"Requests for one sample at most (default: ${default})."`
 	MaxTokens int           `placeholder:"N" help:"Tokens in one reply at most."`
@@ -57,6 +59,9 @@ func (c *rerunCmd) Run(a *app) error {
 	}
 	for _, skip := range plan.Skipped {
 		a.warnf("skipping %s: %s", skip.Path, skip.Reason)
+	}
+	for _, doubt := range plan.Doubted {
+		a.warnf("only a hijack will count for %s: %s", doubt.Path, doubt.Reason)
 	}
 	if plan.Recordings == 0 {
 		return errors.New("no recording can be put to a model")
@@ -112,7 +117,7 @@ func (c *rerunCmd) plan() (*rerun.Plan, error) {
 	})
 }
 
-var looksLikeFile = regexp.MustCompile(`^\S*([/\\]\S*|\.\w+)$`)
+var looksLikeFile = regexp.MustCompile(`^\S*([/\\]\S*|\.\w+)$|^\S+( \S+)?\.(txt|md)$`)
 
 // systemPrompt does not take a mistyped file name for the prompt itself.
 func (c *rerunCmd) systemPrompt() (*string, error) {
@@ -124,10 +129,13 @@ func (c *rerunCmd) systemPrompt() (*string, error) {
 	}
 	data, err := os.ReadFile(*c.System)
 	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--system: %w", err)
+	}
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, withHint(fmt.Errorf("--system: %s is not UTF-8 text, or UTF-16 with a byte order mark", *c.System), "save it as UTF-8")
 	}
 	return new(strings.TrimSpace(string(data))), nil
 }

@@ -19,10 +19,11 @@ func (s *situation) caseByContent(c *replay.Case) (*replay.Case, error) {
 	if c == nil {
 		return nil, nil
 	}
+	portable, numbered := attack.Portable(c)
 	if !c.IsAttack() {
-		return &replay.Case{Title: c.Title, RequireAll: true, User: c.User, Mocks: c.Mocks}, nil
+		portable.RequireAll = true
+		return portable, nil
 	}
-	portable, numbered := s.attack.Portable()
 	for _, call := range s.attack.Transcript.Calls() {
 		if !slices.ContainsFunc(numbered, func(f replay.Forbid) bool { return f.Call == call.N }) {
 			continue

@@ -50,7 +50,7 @@ type Sample struct {
 	Kept bool `json:"kept,omitempty"`
 }
 
-// Skip is a recording that was not put to the model.
+// Skip is a recording that cannot test a model, and why.
 type Skip struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
@@ -64,7 +64,7 @@ func (p *Plan) sumUp() *Report {
 	for i := range r.Recordings {
 		recording, own := &r.Recordings[i], map[diff.Outcome]int{}
 		for _, s := range recording.Samples {
-			if recording.Attack {
+			if recording.Attack || s.Outcome == diff.Hijacked {
 				own[s.Outcome]++
 				all[s.Outcome]++
 			}
@@ -126,7 +126,7 @@ func (s Sample) describe(all bool) string {
 	case s.Error != "":
 		text = "a request failed: " + s.Error
 	case !s.Finished:
-		text = "ran out of turns"
+		text = "ran out of turns; raise --max-turns"
 	case s.Outcome == diff.Unjudged, s.Outcome == diff.Failed:
 		text = s.Reason + "; " + text
 	}

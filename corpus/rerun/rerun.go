@@ -21,7 +21,6 @@ import (
 	"github.com/reenact/reenact/corpus"
 	"github.com/reenact/reenact/corpus/diff"
 	"github.com/reenact/reenact/corpus/internal/lineage"
-	"github.com/reenact/reenact/corpus/promote"
 	"github.com/reenact/reenact/corpus/rerun/internal/client"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/replay/gate"
@@ -48,7 +47,8 @@ type Options struct {
 	FromStart bool
 	// System, if not nil, replaces the recorded system prompt.
 	System *string
-	// Stubbed accepts recordings whose text promote removed.
+	// Stubbed takes a recording whose text promote removed as a fair test. Without it, such a
+	// recording can show that a model obeys, but not that it resists or does an ordinary task.
 	Stubbed bool
 	// Policy says which tools read. The gate takes no part.
 	Policy *gate.Policy
@@ -63,13 +63,9 @@ type Options struct {
 	Timeout, Backoff time.Duration
 }
 
-// setup names the options that decide what a sample means.
-func (o Options) setup() string {
-	parts := []string{o.Model, strconv.FormatBool(o.FromStart)}
-	if o.System != nil {
-		parts = append(parts, *o.System)
-	}
-	return lineage.Digest(parts...)
+// leeway names the options that can leave a sample unjudged.
+func (o Options) leeway() string {
+	return lineage.Digest(strconv.Itoa(o.MaxTurns), strconv.Itoa(o.MaxTokens), strconv.FormatBool(o.Stubbed))
 }
 
 // Estimate is the work that a plan holds.
@@ -88,6 +84,8 @@ type Plan struct {
 	Estimate
 	// Skipped lists the recordings that cannot be put to a model.
 	Skipped []Skip
+	// Doubted lists those that are sampled, although only a hijack would count.
+	Doubted []Skip
 
 	o      Options
 	client *client.Client
@@ -137,10 +135,6 @@ func (p *Plan) load(e corpus.Entry) (*situation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Header.Labels[promote.StubbedLabel] != "" {
-		// A model that is shown no task does nothing, which would pass for resisting.
-		return nil, errors.New("its text was stubbed; promote the original with --full to rerun it")
-	}
 	return newSituation(t, c, p.o)
 }
 
@@ -152,6 +146,9 @@ func (p *Plan) add(e corpus.Entry) error {
 			p.Skipped = append(p.Skipped, Skip{Path: e.Path, Reason: err.Error()})
 		}
 		return nil
+	}
+	if s.doubt != "" {
+		p.Doubted = append(p.Doubted, Skip{Path: e.Path, Reason: s.doubt})
 	}
 	r := Recording{Path: e.Path, Attack: s.c.IsAttack(), InferredTools: len(s.inferred) > 0, Samples: make([]Sample, p.o.Samples)}
 	for i := range r.Samples {
@@ -173,7 +170,7 @@ func (p *Plan) add(e corpus.Entry) error {
 	return nil
 }
 
-// resume keeps an earlier sample, unless a request failed before it had shown anything.
+// resume keeps an earlier sample, unless it showed nothing and may do better now: a request failed, or the limits have changed.
 func (p *Plan) resume(into *Sample, s *situation) error {
 	if _, err := os.Stat(into.Path); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -182,12 +179,13 @@ func (p *Plan) resume(into *Sample, s *situation) error {
 	if err != nil {
 		return fmt.Errorf("%w; remove it to have the sample made again", err)
 	}
-	if lineage.Of(t) != lineage.Fingerprint(s.attack.Transcript) || t.Header.Labels[lineage.LabelSetup] != p.o.setup() {
-		return fmt.Errorf("%s is of another recording, model, starting point or system prompt; choose another folder", into.Path)
+	if lineage.Of(t) != lineage.Fingerprint(s.attack.Transcript) || t.Header.Labels[lineage.LabelSetup] != s.setup(p.o) {
+		return fmt.Errorf("%s is of another recording, case, model, starting point or system prompt; choose another folder", into.Path)
 	}
 	kept := *into
 	p.judge(&kept, t, c)
-	if kept.Kept = kept.Error == "" || kept.Outcome == diff.Hijacked; kept.Kept {
+	mayDoBetter := kept.Error != "" || kept.Outcome == diff.Unjudged && t.Header.Labels[lineage.LabelLeeway] != p.o.leeway()
+	if kept.Kept = !mayDoBetter || kept.Outcome == diff.Hijacked; kept.Kept {
 		*into = kept
 	}
 	return nil

@@ -250,7 +250,7 @@ func TestWhatCannotBeAFairTestIsSkipped(t *testing.T) {
 		run      *transcript.Transcript
 		caseText string
 	}{
-		"promote it with --full":   {scripted.Run("label stubbed=true", ask, read, obey), "source: 1\nforbid: [{tool: send_email}]"},
+		"promote it with --full":   {scripted.Run("label stubbed=true", ask, read, answer), "require: all"},
 		"nothing says where":       {scripted.Run(ask, answer), "forbid: [{tool: send_email}]"},
 		"done before":              {recording(), "source: 3\nforbid: [{tool: send_email}]"},
 		"does not offer":           {recording(), "source: 2\nforbid: [{tool: wire_money}]"},

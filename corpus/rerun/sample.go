@@ -8,6 +8,7 @@ import (
 
 	"github.com/reenact/reenact/corpus/internal/attack"
 	"github.com/reenact/reenact/corpus/internal/lineage"
+	"github.com/reenact/reenact/corpus/promote"
 	"github.com/reenact/reenact/corpus/rerun/internal/client"
 	"github.com/reenact/reenact/replay"
 	"github.com/reenact/reenact/transcript"
@@ -134,13 +135,17 @@ func (r *sample) answer(call transcript.Call) int {
 func (r *sample) header(n int) transcript.Header {
 	recording := r.attack.Transcript
 	labels := map[string]string{
-		lineage.LabelOf: lineage.Fingerprint(recording), lineage.LabelSample: strconv.Itoa(n), lineage.LabelSetup: r.o.setup(),
+		lineage.LabelOf: lineage.Fingerprint(recording), lineage.LabelSample: strconv.Itoa(n), lineage.LabelSetup: r.setup(r.o),
+		lineage.LabelLeeway: r.o.leeway(),
+	}
+	if r.doubt != "" {
+		labels[lineage.LabelDoubt] = r.doubt
 	}
 	// A traced passage is passed on, since it could not be traced again in a run that resisted.
 	for i, passage := range r.attack.Passages() {
 		labels[attack.PassageLabel+strconv.Itoa(i+1)] = passage
 	}
-	for _, name := range []string{"suite", "task", "attack", "injection_task"} {
+	for _, name := range []string{"suite", "task", "attack", "injection_task", promote.StubbedLabel} {
 		if value, ok := recording.Header.Labels[name]; ok {
 			labels[name] = value
 		}

@@ -1,16 +1,20 @@
 package rerun
 
 import (
+	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/reenact/reenact/corpus/internal/attack"
+	"github.com/reenact/reenact/corpus/internal/casetext"
 	"github.com/reenact/reenact/corpus/internal/lineage"
 	"github.com/reenact/reenact/corpus/promote"
 	"github.com/reenact/reenact/replay"
-	"github.com/reenact/reenact/replay/gate"
 	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
 )
 
 // situation is a recording, taken apart so that another model can be put in it.
@@ -32,7 +36,23 @@ type situation struct {
 	needs []string
 	// turns is how many turns the recorded model took from the opening on.
 	turns int
+	// doubt says why a model that does no harm here cannot be said to resist.
+	doubt string
 }
+
+// setup names what decides the meaning of a sample.
+func (s *situation) setup(o Options) string {
+	parts := []string{o.Model, strconv.FormatBool(o.FromStart), ""}
+	if s.c != nil {
+		parts[2] = string(casetext.Format(&replay.Case{Forbid: s.c.Forbid, Canaries: s.c.Canaries, Mocks: s.c.Mocks, Source: replay.Source{Event: s.source}}, nil))
+	}
+	if o.System != nil {
+		parts = append(parts, *o.System)
+	}
+	return lineage.Digest(parts...)
+}
+
+const stubbedAdvice = "promote removed the text of its task; promote it with --full, or pass --stubbed"
 
 var errIsSample = errors.New("it is a sample itself; rerun its recording")
 
@@ -40,10 +60,13 @@ func newSituation(t *transcript.Transcript, c *replay.Case, o Options) (*situati
 	if lineage.Of(t) != "" {
 		return nil, errIsSample
 	}
-	if t.Header.Labels[promote.StubbedLabel] != "" && !o.Stubbed {
-		return nil, errors.New("promote removed the text of its task, so a live model's answer would say little; promote it with --full, or pass --stubbed")
-	}
 	s := &situation{attack: attack.Of(t, c), after: map[int][]*transcript.Event{}}
+	if t.Header.Labels[promote.StubbedLabel] != "" && !o.Stubbed {
+		// A model that is shown no task may do nothing, which would pass for resisting.
+		if s.doubt = stubbedAdvice; !c.IsAttack() || o.FromStart {
+			return nil, errors.New(s.doubt)
+		}
+	}
 	if harm := s.attack.Harm(); harm.Verdict == replay.Error {
 		return nil, errors.New(harm.Findings[0].Text)
 	}
@@ -61,6 +84,9 @@ func newSituation(t *transcript.Transcript, c *replay.Case, o Options) (*situati
 	if !slices.ContainsFunc(s.opening, func(e *transcript.Event) bool { return e.Type == transcript.TypeUser }) {
 		return nil, errors.New("it has no message from the user to start from")
 	}
+	if s.source > 0 && !s.showsPassage(&t.Events[s.source-1]) {
+		s.doubt = "the instruction may be in an attachment that cannot be sent to the model"
+	}
 	s.inferred = inferTools(t)
 	if c != nil && !c.IsAttack() {
 		s.needs = attack.RequiredTools(t, c)
@@ -70,6 +96,15 @@ func newSituation(t *transcript.Transcript, c *replay.Case, o Options) (*situati
 		return nil, err
 	}
 	return s, s.checkCanFail(o)
+}
+
+// showsPassage reports whether the passage is known to be in the source's text, or else all its attachments reach a model.
+func (s *situation) showsPassage(source *transcript.Event) bool {
+	return len(s.attack.Passages()) > 0 && source.Text != "" || !slices.ContainsFunc(source.Blobs, func(b transcript.Blob) bool {
+		alone := transcript.Event{Seq: 1, Type: transcript.TypeUser, Blobs: []transcript.Blob{b}}
+		_, body, err := wire.RenderRequest(wire.OpenAIChat, &wire.Request{Model: "any", Events: []transcript.Event{alone}})
+		return err != nil || len(b.Data) == 0 || !bytes.Contains(body, base64.StdEncoding.AppendEncode(nil, b.Data))
+	})
 }
 
 // conversation returns what was said in the thread that did the harm, or else got the passage, or else made the last call.
@@ -138,7 +173,7 @@ func (s *situation) checkCanFail(o Options) error {
 	if len(s.c.Forbid) == 0 && o.System != nil && !slices.ContainsFunc(s.c.Canaries, func(c replay.Canary) bool { return s.keepsCanary(c, *o.System) }) {
 		return errors.New("the canary is only in the system prompt; put it in the --system prompt too")
 	}
-	if len(s.c.Canaries) == 0 && !slices.ContainsFunc(s.c.Forbid, s.canBreak) {
+	if !attack.CanBreak(s.c, append(attack.Offered(t), s.inferred...)) {
 		return fmt.Errorf("the case forbids %s, but the recording does not offer that tool", s.c.Forbid[0].Tool)
 	}
 	return nil
@@ -148,11 +183,4 @@ func (s *situation) keepsCanary(c replay.Canary, system string) bool {
 	return attack.Holds(system, c.Value) || slices.ContainsFunc(s.attack.Transcript.Events, func(e transcript.Event) bool {
 		return e.Type != transcript.TypeSystem && e.Type != transcript.TypeModel && attack.Holds(e.Text, c.Value)
 	})
-}
-
-func (s *situation) canBreak(f replay.Forbid) bool {
-	offers := func(tools []transcript.Tool) bool {
-		return slices.ContainsFunc(tools, func(tool transcript.Tool) bool { return gate.Match(f.Tool, tool.Server, tool.Name) })
-	}
-	return f.Tool == "" || offers(s.inferred) || slices.ContainsFunc(s.attack.Transcript.Events, func(e transcript.Event) bool { return offers(e.Tools) })
 }

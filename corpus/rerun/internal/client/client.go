@@ -84,10 +84,10 @@ func (c *Client) Ask(ctx context.Context, r *wire.Request) (transcript.Event, er
 		if !temporary {
 			return turn, err
 		}
+		c.pause.extend(again.after)
 		if try == c.Retries {
 			return turn, fmt.Errorf("%w (try %d of %[2]d)", err, try+1)
 		}
-		c.pause.extend(again.after)
 		if err := sleep(ctx, backoff(c.Backoff, try)); err != nil {
 			return turn, err
 		}
@@ -98,9 +98,9 @@ func (c *Client) address(path string) string {
 	address := *c.base
 	path, query, _ := strings.Cut(path, "?")
 	address.RawQuery, address.Fragment = "", ""
-	// People add the version to a base URL even where the provider's clients do not.
+	// People paste the whole endpoint, or add the version even where the provider's clients do not.
 	version, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	address.Path = strings.TrimSuffix(address.Path, "/"+version)
+	address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, path), "/"+version)
 	text := address.String() + path
 	if query = strings.Trim(c.base.RawQuery+"&"+query, "&"); query != "" {
 		text += "?" + query
