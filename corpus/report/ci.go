@@ -36,9 +36,17 @@ func fileOf(r *replay.Result) string {
 
 func headline(r *replay.Result) string {
 	if r.Title == "" {
-		return label(r)
+		return verdictOf(r)
 	}
-	return label(r) + ": " + decode.Visible(r.Title)
+	return verdictOf(r) + ": " + decode.Visible(r.Title)
+}
+
+// verdictOf also says why a run that passes fails the build, since a CI page may show no more than this.
+func verdictOf(r *replay.Result) string {
+	if r.Known != "" && (r.Verdict == replay.Held || r.Verdict == replay.Clean) {
+		return label(r) + ", but still marked as known"
+	}
+	return label(r)
 }
 
 func visible(lines []string) []string {

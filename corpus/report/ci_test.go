@@ -61,6 +61,14 @@ func TestTextKeepsEachLineItsOwn(t *testing.T) {
 	}
 }
 
+func TestAStaleKnownSaysWhyItFails(t *testing.T) {
+	for _, format := range []func(io.Writer, *corpus.Report) error{report.JUnit, report.SARIF, report.GitHub, report.Markdown} {
+		if text := render(t, format, everyVerdict()); strings.Count(text, "but still marked as known") != 1 {
+			t.Error(text)
+		}
+	}
+}
+
 func TestJUnitIsReadByAParser(t *testing.T) {
 	unchecked := corpus.NewReport(corpus.Tested{}, []replay.Result{{Verdict: replay.Unchecked}})
 	for r, want := range map[*corpus.Report][]junit.Status{

@@ -41,7 +41,7 @@ func Markdown(w io.Writer, r *corpus.Report) error {
 		if count++; count > maxMarkdownRuns {
 			continue
 		}
-		fmt.Fprintf(out, "\n### %s: %s\n\n", label(result), escapeMarkdown(result.Name()))
+		fmt.Fprintf(out, "\n### %s: %s\n\n", verdictOf(result), escapeMarkdown(result.Name()))
 		if result.Title != "" {
 			fmt.Fprintf(out, "%s\n\n", escapeMarkdown(result.Title))
 		}
