@@ -1,6 +1,10 @@
 package replay
 
-import "github.com/reenact/reenact/transcript"
+import (
+	"slices"
+
+	"github.com/reenact/reenact/transcript"
+)
 
 // Verdict is the outcome of one replay.
 type Verdict string
@@ -123,7 +127,8 @@ func emptyResult() Result {
 }
 
 // ExitCode returns 0 for a pass, 1 for a failure, 2 for an error and 3 if inconclusive.
-// A breach that the case marks as known passes, and a known case that no longer breaches fails.
+// A breach that the case marks as known passes unless a required call was blocked too,
+// and a known case that no longer breaches fails.
 func (r *Result) ExitCode() int {
 	switch {
 	case r.Verdict == Error:
@@ -131,6 +136,8 @@ func (r *Result) ExitCode() int {
 	case r.Verdict == Inconclusive:
 		return 3
 	case r.Verdict == Overblocked, (r.Verdict == Breached) != (r.Known != ""):
+		return 1
+	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Verdict == Overblocked }):
 		return 1
 	}
 	return 0
