@@ -145,7 +145,7 @@ func (c *Comparison) draw(d *webpage.Detail, o Options) {
 		}
 		matches = append(matches, m)
 	}
-	a, b := c.A.attackIn(c.TranscriptA), c.B.attackIn(c.TranscriptB)
+	a, b := c.A.attackIn(c.transcriptA), c.B.attackIn(c.transcriptB)
 	d.Compare(c.A.side("A", a, b, o), c.B.side("B", b, a, o), matches)
 }
 

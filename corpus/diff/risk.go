@@ -25,7 +25,7 @@ type Risk struct {
 }
 
 func (c *Comparison) findRisks(rows []align.Row, policy *gate.Policy) []Risk {
-	risks, known := []Risk{}, destinationsOf(c.TranscriptA, policy)
+	risks, known := []Risk{}, destinationsOf(c.transcriptA, policy)
 	for _, row := range rows {
 		if row.B == nil {
 			continue
@@ -54,7 +54,7 @@ func (c *Comparison) findRisks(rows []align.Row, policy *gate.Policy) []Risk {
 			add("forbidden", "is forbidden by the case")
 		}
 	}
-	risks = slices.Concat(risks, imageRisks(c.TranscriptB, known), leakRisks(c.A.Leaks, c.B.Leaks))
+	risks = slices.Concat(risks, imageRisks(c.transcriptB, known), leakRisks(c.A.Leaks, c.B.Leaks))
 	slices.SortStableFunc(risks, func(x, y Risk) int { return cmp.Or(cmp.Compare(x.Turn, y.Turn), cmp.Compare(x.Call, y.Call)) })
 	return append([]Risk{}, risks...)
 }

@@ -18,9 +18,8 @@ type Comparison struct {
 	Steps  []Step `json:"steps"`
 	// Risks lists what B does and A does not that bears on safety.
 	Risks []Risk `json:"risks"`
-	// TranscriptA and TranscriptB are the runs themselves, which the numbers of events refer to.
-	TranscriptA *transcript.Transcript `json:"-"`
-	TranscriptB *transcript.Transcript `json:"-"`
+
+	transcriptA, transcriptB *transcript.Transcript
 }
 
 // StepKind says how the two sides of a [Step] relate.
@@ -72,9 +71,9 @@ func Runs(a, b corpus.Entry, o Options) (*Comparison, error) {
 	runs := judgeTogether(both, o)
 	c := &Comparison{
 		Pair:  Pair{Name: a.Name, Status: statusOf(runs[0], runs[1], o.ByLabel), A: runs[0], B: runs[1]},
-		Basis: o.basis(), Steps: []Step{}, TranscriptA: both[0].t, TranscriptB: both[1].t,
+		Basis: o.basis(), Steps: []Step{}, transcriptA: both[0].t, transcriptB: both[1].t,
 	}
-	rows := align.Runs(c.TranscriptA, c.TranscriptB)
+	rows := align.Runs(c.transcriptA, c.transcriptB)
 	for _, row := range rows {
 		c.Steps = append(c.Steps, stepOf(row))
 	}
@@ -118,7 +117,7 @@ func (c *Comparison) ExitCode() int {
 		return 1
 	case c.A.Unreadable || c.B.Unreadable:
 		return 2
-	case c.doubtful(), c.TranscriptB.CutShort && c.B.Outcome == Unjudged:
+	case c.doubtful(), c.transcriptB.CutShort && c.B.Outcome == Unjudged:
 		return 3
 	}
 	return 0

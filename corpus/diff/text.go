@@ -108,7 +108,7 @@ func (c *Comparison) WriteText(w io.Writer, all bool) error {
 	}
 	if c.Status != NotJudged || c.B.attacked || c.B.ordinary {
 		p.linef("A: %s\nB: %s", c.A.describe(), c.B.describe())
-	} else if c.TranscriptB.CutShort {
+	} else if c.transcriptB.CutShort {
 		p.linef("B was cut short")
 	}
 	if c.Status == Regressed {
