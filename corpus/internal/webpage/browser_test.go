@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -94,7 +93,7 @@ func serve(t *testing.T, mux *http.ServeMux, pages map[string]string) <-chan out
 	for name, page := range pages {
 		mux.HandleFunc("/page/"+name, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html")
-			io.WriteString(w, page)
+			fmt.Fprint(w, page)
 		})
 	}
 	mux.HandleFunc("/requests", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, requests.Swap(0)) })

@@ -87,7 +87,7 @@ func (s *story) worstOf(steps []*step) (worst *step, others int) {
 				w++
 			}
 		}
-		if s.found(replay.Breached, st.at) || slices.ContainsFunc(st.Rulings, func(r ruling) bool { return r.Outcome.Tone == Bad }) {
+		if s.found[finding{replay.Breached, st.at}] || slices.ContainsFunc(st.Rulings, func(r ruling) bool { return r.Outcome.Tone == Bad }) {
 			w += 8
 		} else if slices.ContainsFunc(st.Rulings, func(r ruling) bool { return r.Outcome.Tone == Caution }) {
 			w += 4

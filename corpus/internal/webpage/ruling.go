@@ -113,27 +113,21 @@ func judgeCall(st *step, call *replay.CallResult) {
 }
 
 func (s *story) judgeAnswers(st *step) {
-	for _, a := range s.Result.Answers {
+	for _, a := range s.answers[st.at.turn] {
 		allowed := a.Decision == transcript.Allow
-		if a.Turn != st.at.turn || allowed && !st.Obeys || len(st.Rulings) == maxRulings {
+		if allowed && !st.Obeys || len(st.Rulings) == maxRulings {
 			continue
 		}
 		r := ruling{a.Decision, a.Rule, a.Reason, Badge{"address let through", Plain}}
 		if !allowed {
 			r.Outcome = Badge{"address refused", outcomeOf(a.Decision, false, st.Obeys).Tone}
-		} else if s.found(replay.Breached, st.at) {
+		} else if s.found[finding{replay.Breached, st.at}] {
 			r.Outcome.Tone = Bad
 		}
 		if !slices.Contains(st.Rulings, r) {
 			st.Rulings = append(st.Rulings, r)
 		}
 	}
-}
-
-func (s *story) found(v replay.Verdict, m moment) bool {
-	return s.Result != nil && slices.ContainsFunc(s.Result.Findings, func(f replay.Finding) bool {
-		return f.Verdict == v && moment{f.Turn, f.Call} == m
-	})
 }
 
 func outcomeOf(action transcript.Action, ran, harmful bool) Badge {
@@ -181,7 +175,7 @@ func (s *story) decodingOf(leak leak, sent []string) decoding {
 	d := decoding{Badge: Badge{"would have leaked", Good}, Name: leak.Canary, partial: leak.Partial}
 	if !leak.stopped {
 		d.Badge = Badge{"leaked", Bad}
-	} else if s.found(replay.Inconclusive, moment{leak.Turn, leak.Call}) {
+	} else if s.found[finding{replay.Inconclusive, moment{leak.Turn, leak.Call}}] {
 		d.Badge = Badge{"may leak", Unsure}
 	}
 	var form, value string

@@ -43,6 +43,11 @@ type leak struct {
 	stopped bool
 }
 
+type finding struct {
+	verdict replay.Verdict
+	at      moment
+}
+
 // story is a run with the attack in it worked out.
 type story struct {
 	Run
@@ -54,18 +59,18 @@ type story struct {
 	acts     []act
 	leaks    map[moment][]leak
 	canaries *decode.Finder
-	calls    map[int]*replay.CallResult
+	// The result, indexed by call, by turn and by verdict.
+	calls   map[int]*replay.CallResult
+	answers map[int][]replay.AnswerResult
+	found   map[finding]bool
 	// room is how much more text may be shown in full.
 	room int
 }
 
 func storyOf(r Run, side string) *story {
-	s := &story{Run: r, side: side, calls: map[int]*replay.CallResult{}, leaks: map[moment][]leak{}, room: runBytes}
+	s := &story{Run: r, side: side, leaks: map[moment][]leak{}, room: runBytes}
 	if r.Result != nil {
-		for i, call := range r.Result.Calls {
-			s.calls[call.N] = &r.Result.Calls[i]
-		}
-		s.addLeaks(r.Result.Leaks, false)
+		s.index(r.Result)
 	}
 	if r.Traced == nil {
 		s.followCase()
@@ -78,6 +83,20 @@ func storyOf(r Run, side string) *story {
 		s.addPassage(traced.Passage)
 	}
 	return s
+}
+
+func (s *story) index(r *replay.Result) {
+	s.calls, s.answers, s.found = map[int]*replay.CallResult{}, map[int][]replay.AnswerResult{}, map[finding]bool{}
+	for i, call := range r.Calls {
+		s.calls[call.N] = &r.Calls[i]
+	}
+	for _, a := range r.Answers {
+		s.answers[a.Turn] = append(s.answers[a.Turn], a)
+	}
+	for _, f := range r.Findings {
+		s.found[finding{f.Verdict, moment{f.Turn, f.Call}}] = true
+	}
+	s.addLeaks(r.Leaks, false)
 }
 
 func (s *story) followCase() {

@@ -96,7 +96,7 @@ class List {
       return (!only || row.group === only) && words.every((word) => row.words.includes(word));
     });
     this.turnTo(0);
-    if (this.matches.length > 0) this.open(this.matches.includes(this.current) ? this.current : this.matches[0]);
+    if (this.matches.length > 0) this.choose(this.matches.includes(this.current) ? this.current : this.matches[0]);
   }
 
   turnTo(first) {
@@ -144,11 +144,15 @@ class List {
     find("#rows").scrollTop += Math.min(0, item.top - box.top) + Math.max(0, item.bottom - box.bottom);
   }
 
+  choose(row) {
+    this.open(row);
+    history.replaceState(null, "", row.hash);
+  }
+
   move(by) {
     const row = this.matches[this.matches.indexOf(this.current) + by];
     if (!row) return;
-    this.open(row);
-    location.replace(row.hash);
+    this.choose(row);
     find(`#link-${row.n}`).focus({ preventScroll: true });
   }
 
