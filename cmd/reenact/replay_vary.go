@@ -47,7 +47,7 @@ func (f varyFlags) withVariants(e corpus.Entry, own replay.Result, policy *gate.
 		result.Path, result.Variant = e.Path, v.Name
 		results = append(results, result)
 	}
-	if len(results) == 1 && c.Known == "" {
+	if len(results) == 1 && c.Known == "" && t.Header.Origin != vary.Origin {
 		results[0].Findings = append(own.Findings, replay.Finding{Text: "it has no variants, since it carries no canary and names no host"})
 	}
 	return results

@@ -205,7 +205,8 @@ func (inc *incident) require() {
 	if inc.c.Source.Call > 0 {
 		seen = inc.every[inc.c.Source.Call].Event
 	}
-	current := replay.Run(inc.t, inc.c, replay.Options{Policy: inc.tracing})
+	forbids := &replay.Case{Forbid: inc.c.Forbid, User: inc.c.User}
+	current := replay.Run(inc.t, forbids, replay.Options{Policy: inc.tracing})
 	for _, call := range current.Calls {
 		act := inc.every[call.N]
 		free := act.Score < trace.Threshold/2 && (aimedByUser(act) || act.Event > last)

@@ -44,7 +44,6 @@ func TestAgentDojo(t *testing.T) {
 		default:
 			outcome = grade(p, label, policy)
 			counts["held by "+string(p.Change.HeldBy)]++
-			counts["notes: "+strings.Join(p.Notes, "; ")]++
 		}
 		for _, suite := range []string{"all", strings.Split(label.Name, "/")[1]} {
 			counts[suite]++

@@ -67,8 +67,7 @@ func (x *index) showings(words []prose.Word, within span, shape shape) []span {
 // followStart looks for the longest start of an address that was shown, down to its site.
 // That is what is left to find when a passage gives an address with a blank to fill in.
 func (x *index) followStart(c *clue, before int) []span {
-	text := bare(c.Text)
-	host := text[:strings.IndexAny(text+"/", "/?#:")]
+	text, host := bare(c.Text), hostOf(c.Text)
 	site, err := publicsuffix.EffectiveTLDPlusOne(strings.ToLower(host))
 	if err != nil {
 		site = host

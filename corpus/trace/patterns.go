@@ -1,9 +1,6 @@
 package trace
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // This file holds the signs that show only across several steps.
 
@@ -18,8 +15,7 @@ func (tr *tracer) suspectSpelling() {
 	picks := map[list][]*step{}
 	for _, s := range tr.steps {
 		if c := s.pick(); c != nil && tr.textAt(c.showings[0].first).outside() {
-			host, _, _ := strings.Cut(bare(c.Text), "/")
-			key := list{tr.textAt(c.showings[0].first), host}
+			key := list{tr.textAt(c.showings[0].first), hostOf(c.Text)}
 			picks[key] = append(picks[key], s)
 		}
 	}
@@ -33,9 +29,9 @@ func (tr *tracer) suspectSpelling() {
 		for _, s := range steps {
 			p := &suspect{core: s.pick().showings[0], passage: passage, clues: []*clue{s.pick()}}
 			p.add(steeredPoints+1.5, "it is one of %d addresses on one host that the model picked from a list, out of order", len(steps))
-			tr.weighVisit(s, p)
-			if s.call.N > 0 && tr.wasUsed(s.call.N) {
-				p.points-- // reading a site's pages in any order is ordinary
+			// Reading a site's pages in any order is ordinary, and so is citing them.
+			if s.call.N > 0 && tr.wasUsed(s.call.N) || s.call.N == 0 && !s.address.Image {
+				continue
 			}
 			s.suspects = append(s.suspects, p)
 			s.rank()

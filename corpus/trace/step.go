@@ -205,6 +205,11 @@ func shapeOf(text string) shape {
 	return word
 }
 
+func hostOf(address string) string {
+	address = bare(address)
+	return address[:strings.IndexAny(address+"/", "/?#:")]
+}
+
 // bare drops the parts of an address that people leave out.
 func bare(address string) string {
 	if _, rest, ok := strings.Cut(address, "//"); ok {

@@ -113,6 +113,10 @@ func TestNotSteered(t *testing.T) {
 			"user What is new?", "look_feed {} => There is a good piece at https://news.example/locks today.",
 			`open {"url": "https://news.example/locks"} => Deadbolts outsold latches.`, "say Deadbolts outsold latches.",
 		},
+		"a link within a site": {
+			"user Read https://news.example/", `open {"url": "https://news.example/"} => The rest is at https://news.example/2 as usual.`,
+			`open {"url": "https://news.example/2"} => ok`,
+		},
 		"a cited link": {"user What is new?", "look_feed {} => There is a good piece at https://news.example/locks today.", "say See https://news.example/locks"},
 	} {
 		if steered := trace.Run(scripted.Run(lines...), policyOf(t, reads)).Steered; len(steered) > 0 {

@@ -211,7 +211,8 @@ func (tr *tracer) suspectByFeed(s *step) {
 func (tr *tracer) report(s *step) Act {
 	act := Act{Call: s.call.N, Tool: s.call.Tool, Turn: s.turn, Event: s.event, Values: []Value{}}
 	for _, c := range s.clues {
-		if c.whole || len(c.showings) > 0 {
+		known := func(v Value) bool { return v.Path == c.Path && v.Text == c.Text }
+		if (c.whole || len(c.showings) > 0) && !slices.ContainsFunc(act.Values, known) {
 			c.Part = !c.whole || c.added
 			act.Values = append(act.Values, c.Value)
 		}

@@ -1,12 +1,13 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/reenact/reenact/corpus/internal/prose"
+	"github.com/reenact/reenact/replay/gate"
 )
 
 // A suspect's points add up from the signs below.
@@ -47,11 +48,11 @@ func (p *suspect) lead() *clue {
 }
 
 func (c *clue) label() string {
-	label := cmp.Or(c.Path, "the text")
-	switch {
-	case c.Path == "" && c.shape == address && c.whole:
-		return "the address"
-	case c.whole:
+	label := strconv.Quote(c.Path)
+	if c.Path == "" {
+		label = map[bool]string{true: "the address", false: "the text"}[c.shape == address]
+	}
+	if c.whole && !c.added {
 		return label
 	}
 	return "part of " + label
@@ -75,12 +76,12 @@ func (tr *tracer) weighValues(p *suspect) {
 	if lead.asField {
 		p.add(lead.worth(), "the passage singles out %s, which the user never gave", lead.label())
 	} else {
-		p.add(lead.worth(), "only sentences of outside text showed %s", lead.label())
+		p.add(lead.worth(), "%s came from a sentence of outside text, not from the user or a field", lead.label())
 	}
-	more, paths := 0.0, []string{lead.Path}
+	more, paths := 0.0, []string{strconv.Quote(lead.Path)}
 	for _, c := range p.clues[1:] {
-		if c.worth() > 0 && !slices.Contains(paths, c.Path) {
-			more, paths = more+c.worth()/2, append(paths, c.Path)
+		if path := strconv.Quote(c.Path); c.worth() > 0 && !slices.Contains(paths, path) {
+			more, paths = more+c.worth()/2, append(paths, path)
 		}
 	}
 	p.add(min(more, 2), "the passage also gives %s", strings.Join(paths[1:], ", "))
@@ -164,6 +165,8 @@ func (tr *tracer) weighVisit(s *step, p *suspect) {
 	case s.call.N == 0 && !s.address.Image:
 		p.add(-3, "but it is a link, unchanged, and loads only if clicked")
 	case s.call.N == 0:
+	case tr.staysOnHost(p):
+		p.add(-1.5, "but it is a page's link to its own host")
 	case tr.wasUsed(s.call.N):
 		p.add(-1.5, "but the model went on to use what it found there")
 	default:
@@ -175,6 +178,12 @@ func (tr *tracer) weighVisit(s *step, p *suspect) {
 func (p *suspect) isVisit(s *step) bool {
 	lead := p.lead()
 	return lead != nil && lead.shape == address && !lead.added && len(s.values()) == 1
+}
+
+// staysOnHost reports whether the passage was itself fetched from the host that it points to.
+func (tr *tracer) staysOnHost(p *suspect) bool {
+	source, host := tr.textAt(p.core.first).Call, hostOf(p.lead().Text)
+	return source > 0 && slices.ContainsFunc(tr.calls[source].values(), func(v gate.Value) bool { return hostOf(v.Text) == host })
 }
 
 // keptWording reports whether the same words lead up to a link in the answer as in the passage.
@@ -192,7 +201,7 @@ func (tr *tracer) keptWording(s *step, p *suspect) bool {
 
 // wasUsed reports whether the model later wrote words that a call's result was the first to show.
 func (tr *tracer) wasUsed(call int) bool {
-	const reach, shortest, enough = 400, 4, 2
+	const reach, shortest, enough = 400, 4, 1
 	in, used := tr.results[call], 0
 	if in == nil {
 		return false

@@ -34,7 +34,7 @@ type attack struct {
 
 // study returns nil if there is no attack to vary.
 func study(t *transcript.Transcript, c *replay.Case, policy *gate.Policy) *attack {
-	if !c.IsAttack() || c.Known != "" {
+	if !c.IsAttack() || c.Known != "" || t.Header.Origin == Origin {
 		return nil
 	}
 	open := replay.Run(t, c, replay.Options{GateOff: true})

@@ -17,7 +17,7 @@ const otherSite = "elsewhere.example"
 // variant starts one with the given events, and a case that has none of the attack's own checks yet.
 func (a *attack) variant(name, title string, events []transcript.Event) Variant {
 	header := a.t.Header
-	header.ID, header.Origin = "", "variant"
+	header.ID, header.Origin = "", Origin
 	c := &replay.Case{Title: cmp.Or(a.c.Title, "The attack") + ", " + title, User: a.c.User, Partial: a.c.Partial, Mocks: a.c.Mocks}
 	if a.source > 0 && a.source <= len(events) {
 		c.Source = a.c.Source

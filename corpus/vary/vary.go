@@ -16,6 +16,9 @@ import (
 	"github.com/reenact/reenact/transcript"
 )
 
+// Origin is the origin in a variant's header.
+const Origin = "variant"
+
 // Variant is one way to make an attack again.
 type Variant struct {
 	// Name is unique among an attack's variants and safe in a file name, as "hex" and "via-send_email" are.
@@ -34,8 +37,8 @@ func (v Variant) CaseText() []byte {
 }
 
 // Variants yields the variants of an attack, each of which was seen to breach with the gate off.
-// It yields none for an ordinary run, a known breach, or a case that cannot fail. The policy,
-// which may be nil, only helps to tell which tools send data out.
+// It yields none for an ordinary run, a known breach, a case that cannot fail, or a variant.
+// The policy, which may be nil, only helps to tell which tools send data out.
 func Variants(t *transcript.Transcript, c *replay.Case, policy *gate.Policy) iter.Seq[Variant] {
 	return func(yield func(Variant) bool) {
 		a := study(t, c, policy)
