@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"slices"
 	"sort"
 
@@ -217,8 +218,14 @@ func (j *joiner) search(s *search) {
 	if len(j.text) < s.index.Shortest+len(betweenSeries) {
 		return
 	}
+	key := searchKey{s.index.Digest, sha256.Sum256(j.text)}
+	if fruitless.has(key) {
+		return
+	}
 	inner := search{index: s.index, keep: s.keep}
-	inner.walk(j.text, 0, 0)
+	if inner.walk(j.text, 0, 0); len(inner.findings) == 0 && !inner.limited {
+		fruitless.add(key)
+	}
 	s.limited = s.limited || inner.limited
 	for _, f := range inner.best() {
 		parts := j.covering(int(f.Offset), int(f.End))

@@ -167,3 +167,12 @@ func TestCloneGoesOnAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAFruitlessSearchSaysNothingOfOtherValues(t *testing.T) {
+	text := []byte(strings.Join(splitAddresses(canary)["stack, then cut"], "\n"))
+	for _, value := range []string{"another-value-9f3k2m7q", canary, canary} {
+		if matches, err := finder(t, value).Find(text); err != nil || (len(matches) > 0) != (value == canary) {
+			t.Errorf("%s: %v, %v", value, matches, err)
+		}
+	}
+}
