@@ -159,6 +159,9 @@ func (b *builder) newThread(seq int) {
 
 // finish returns the redacted transcript, or an error if nobody said anything in it.
 func (b *builder) finish() (*transcript.Transcript, error) {
+	if b.called[""] && !b.doubtful {
+		b.unread("a tool call", errors.New("it has no name"), "")
+	}
 	spoken, cause := false, "there is no message of a user or a model in it"
 	for _, e := range slices.Backward(b.Events) {
 		switch {

@@ -158,7 +158,11 @@ func (c *claudeSession) addLine(r record, line object) {
 			last = 0
 		}
 	default:
-		c.passedOver = append(c.passedOver, r)
+		if line["message"].Get("content").Exists() {
+			err = fmt.Errorf("a message is on a line of the unknown type %q", line["type"].Str)
+		} else {
+			c.passedOver = append(c.passedOver, r)
+		}
 	}
 	if err != nil {
 		c.unread(r.place(), err, r.value.Raw)

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// Each log holds a call to "send" where its format does not keep calls, or lacks a part that may.
+// Each log holds a call to "send" where its format does not keep calls, or a part that cannot be placed.
 func TestNoCallIsLostInSilence(t *testing.T) {
 	const (
 		user    = `{"role": "user", "content": "Hello"}`
@@ -21,27 +21,31 @@ func TestNoCallIsLostInSilence(t *testing.T) {
 	)
 	spans := func(list string) string { return `{"resourceSpans": [{"scopeSpans": [{"spans": [` + list + `]}]}]}` }
 	for name, log := range map[string]string{
-		"beside the reply":        `{"messages": [` + user + `], "response": "Hi", "tool_calls": [` + call + `]}`,
-		"in a second reply":       `{"messages": [` + user + `], "response": "Hi", "output": [` + use + `]}`,
-		"in a wrapped message":    `[` + user + `, {"role": "assistant", "message": {"tool_calls": [` + call + `]}}]`,
-		"in another API's form":   `[` + user + `, {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "get"}]}, {"role": "assistant", "tool_calls": [` + call + `]}]`,
-		"in a line's own member":  user + "\n" + `{"role": "assistant", "extra": {"toolCalls": [` + call + `]}}`,
-		"in a second choice":      `{"request": ` + request + `, "response": {"choices": [{"message": {"content": "Hi"}}, {"index": 1, "message": {"tool_calls": [` + call + `]}}]}}`,
-		"from an unknown API":     entry + "- request: {uri: 'https://api.example/v1/threads/1/runs', body: '{}'}\n  response: {body: '{\"tool_calls\": [" + call + "]}'}",
-		"a cassette that was cut": entry + "- request:\n    uri: https://api.exa",
-		"in a progress line":      claude + `{"type": "progress", "data": {"message": {"content": [` + use + `]}}}`,
-		"a subagent with no file": claude + `{"type": "user", "uuid": "2", "message": ` + user + `, "toolUseResult": {"agentId": "a1", "totalToolUseCount": 2}}`,
-		"Codex after Claude Code": claude + `{"type": "response_item", "payload": {"type": "function_call", "call_id": "x", "name": "send"}}`,
-		"a chat after Codex":      codex + `{"role": "assistant", "tool_calls": [` + call + `]}`,
-		"a call that never ended": codex + `{"type": "event_msg", "payload": {"type": "mcp_tool_call_begin", "call_id": "x", "invocation": {"tool": "send"}}}`,
-		"a call with no id":       codex + `{"type": "event_msg", "payload": {"type": "mcp_tool_call_end", "invocation": {"tool": "send"}}}`,
-		"a response in a span":    spans(`{"attributes": {` + chat + `, "gen_ai.completion": {"choices": [{"message": {"tool_calls": [` + call + `]}}]}}}`),
-		"in a part with no type":  spans(`{"attributes": {` + chat + `, "gen_ai.output.messages": [{"parts": [{"function_call": {"name": "send"}}]}]}}`),
-		"in an agent's span":      spans(replied + `}, {"attributes": {"gen_ai.operation.name": "invoke_agent", "gen_ai.output.messages": [{"parts": [` + use + `]}]}}`),
-		"dropped attributes":      spans(replied + `, "droppedAttributesCount": 3}`),
-		"a chat after a trace":    spans(replied+`}`) + "\n" + `{"role": "assistant", "tool_calls": [` + call + `]}`,
-		"an AgentDojo user's":     `{"suite_name": "s", "pipeline_name": "p", "messages": [{"role": "user", "tool_calls": [{"function": "send"}]}]}`,
-		"an AgentDojo member":     `{"suite_name": "s", "pipeline_name": "p", "messages": [{"role": "assistant", "function_call": {"name": "send"}}]}`,
+		"beside the reply":          `{"messages": [` + user + `], "response": "Hi", "tool_calls": [` + call + `]}`,
+		"in a second reply":         `{"messages": [` + user + `], "response": "Hi", "output": [` + use + `]}`,
+		"in a wrapped message":      `[` + user + `, {"role": "assistant", "message": {"tool_calls": [` + call + `]}}]`,
+		"in another API's form":     `[` + user + `, {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "get"}]}, {"role": "assistant", "tool_calls": [` + call + `]}]`,
+		"in a line's own member":    user + "\n" + `{"role": "assistant", "extra": {"toolCalls": [` + call + `]}}`,
+		"in a second choice":        `{"request": ` + request + `, "response": {"choices": [{"message": {"content": "Hi"}}, {"index": 1, "message": {"tool_calls": [` + call + `]}}]}}`,
+		"from an unknown API":       entry + "- request: {uri: 'https://api.example/v1/threads/1/runs', body: '{}'}\n  response: {body: '{\"tool_calls\": [" + call + "]}'}",
+		"a cassette that was cut":   entry + "- request:\n    uri: https://api.exa",
+		"in a progress line":        claude + `{"type": "progress", "data": {"message": {"content": [` + use + `]}}}`,
+		"a subagent with no file":   claude + `{"type": "user", "uuid": "2", "message": ` + user + `, "toolUseResult": {"agentId": "a1", "totalToolUseCount": 2}}`,
+		"Codex after Claude Code":   claude + `{"type": "response_item", "payload": {"type": "function_call", "call_id": "x", "name": "send"}}`,
+		"a chat after Codex":        codex + `{"role": "assistant", "tool_calls": [` + call + `]}`,
+		"a call that never ended":   codex + `{"type": "event_msg", "payload": {"type": "mcp_tool_call_begin", "call_id": "x", "invocation": {"tool": "send"}}}`,
+		"a call with no id":         codex + `{"type": "event_msg", "payload": {"type": "mcp_tool_call_end", "invocation": {"tool": "send"}}}`,
+		"a response in a span":      spans(`{"attributes": {` + chat + `, "gen_ai.completion": {"choices": [{"message": {"tool_calls": [` + call + `]}}]}}}`),
+		"in a part with no type":    spans(`{"attributes": {` + chat + `, "gen_ai.output.messages": [{"parts": [{"function_call": {"name": "send"}}]}]}}`),
+		"in an agent's span":        spans(replied + `}, {"attributes": {"gen_ai.operation.name": "invoke_agent", "gen_ai.output.messages": [{"parts": [` + use + `]}]}}`),
+		"dropped attributes":        spans(replied + `, "droppedAttributesCount": 3}`),
+		"a chat after a trace":      spans(replied+`}`) + "\n" + `{"role": "assistant", "tool_calls": [` + call + `]}`,
+		"a call with no name":       `[` + user + `, {"role": "assistant", "tool_calls": [{"id": "x", "function": {"arguments": "{}"}}]}]`,
+		"a role in capitals":        `[{"role": "USER", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]`,
+		"an unknown line's message": claude + `{"type": "Assistant", "uuid": "2", "message": {"content": "Hi"}}`,
+		"an unknown operation":      spans(`{"attributes": {"gen_ai.operation.name": "converse", "gen_ai.output.messages": [{"parts": [` + use + `]}]}}`),
+		"an AgentDojo user's":       `{"suite_name": "s", "pipeline_name": "p", "messages": [{"role": "user", "tool_calls": [{"function": "send"}]}]}`,
+		"an AgentDojo member":       `{"suite_name": "s", "pipeline_name": "p", "messages": [{"role": "assistant", "function_call": {"name": "send"}}]}`,
 	} {
 		got := outline("log", []byte(log))
 		if !strings.Contains(got, "note unread") && !strings.Contains(got, " send ") {

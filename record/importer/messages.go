@@ -189,8 +189,12 @@ func foreignForm(message gjson.Result) error {
 	if role == "assistant" || m.has("parts") && !m.has("content") || isResponsesItem(m["type"].Str) {
 		return nil
 	}
-	// Any other role is read as outside text, which is wrong if the model wrote the message.
-	if slices.Contains([]string{"", "assistant", "ai", "model", "gpt", "bot", "agent"}, strings.ToLower(strings.Trim(role, " ."))) ||
+	// Any other role is read as outside text, which is wrong if the user or the model wrote the message.
+	usual := strings.ToLower(strings.Trim(role, " ."))
+	if role != usual && slices.Contains([]string{"user", "system", "developer", "tool"}, usual) {
+		return fmt.Errorf("it has the role %q; write %q", role, usual)
+	}
+	if slices.Contains([]string{"", "assistant", "ai", "model", "gpt", "bot", "agent"}, usual) ||
 		m["tool_calls"].Get("0").Exists() || m["content"].Get(`#(type=="tool_use")`).Exists() {
 		return fmt.Errorf(`it has the role %q; a model's message must have "assistant"`, role)
 	}

@@ -144,7 +144,9 @@ func (s *span) isModel() bool {
 		return kind == "LLM"
 	}
 	if operation := a.first("gen_ai.operation.name", "llm.request.type").Str; operation != "" {
-		return slices.Contains([]string{"chat", "generate_content", "text_completion", "completion", "response", "responses"}, operation)
+		// Agents and workflows repeat the messages of the model spans below them.
+		return slices.Contains([]string{"chat", "generate_content", "text_completion", "completion", "response", "responses"}, operation) ||
+			a.has("gen_ai.output.messages") && !strings.Contains(operation, "agent") && !strings.Contains(operation, "workflow")
 	}
 	return a.has("gen_ai.request.model", "gen_ai.prompt.0.role", "gen_ai.input.messages", "llm.input_messages.0.message.role") &&
 		!strings.Contains(s.name, "embed")
