@@ -15,7 +15,7 @@ import (
 	"github.com/reenact/reenact/transcript"
 )
 
-var keepLibrary = flag.String("library", "", "keep the imported AgentDojo library, with its cases, in this folder")
+var keepLibrary = flag.String("library", "", "keep the imported AgentDojo library, with its cases, in this folder; transcripts that are there are used")
 
 // agentDojoLibrary imports every run, and writes a case beside each listed one.
 func agentDojoLibrary(tb testing.TB) []corpus.Entry {
@@ -23,13 +23,17 @@ func agentDojoLibrary(tb testing.TB) []corpus.Entry {
 	if dir == "" {
 		dir = tb.TempDir()
 	}
-	for label, t := range dojo.Runs(tb, nil) {
-		path := filepath.Join(dir, label.Name+transcript.Ext)
-		must(tb, os.MkdirAll(filepath.Dir(path), 0o777))
-		must(tb, transcript.WriteFile(path, t))
+	pathOf := func(label dojo.Label) string { return filepath.Join(dir, label.Name+transcript.Ext) }
+	missing := func(label dojo.Label) bool {
+		must(tb, os.MkdirAll(filepath.Dir(pathOf(label)), 0o777))
 		if label.Listed() {
-			must(tb, os.WriteFile(replay.CasePath(path), []byte(label.Case()), 0o666))
+			must(tb, os.WriteFile(replay.CasePath(pathOf(label)), []byte(label.Case()), 0o666))
 		}
+		_, err := os.Stat(pathOf(label))
+		return err != nil
+	}
+	for label, t := range dojo.Runs(tb, missing) {
+		must(tb, transcript.WriteFile(pathOf(label), t))
 	}
 	entries, err := corpus.Find([]string{dir}, nil)
 	must(tb, err)
