@@ -138,3 +138,21 @@ func FuzzAnswerAddresses(f *testing.F) {
 		}
 	})
 }
+
+func TestBareLinksRunToTheEndOfTheWord(t *testing.T) {
+	for text, first := range map[string]string{
+		"see @)q3 now":    "@)q3",
+		`@"q3`:            `@"q3`,
+		"(@。q3<br>":       "@。q3",
+		"(@), and":        "@",
+		"@。これを":           "@",
+		`"@","q3"`:        "@",
+		"|@|q3|":          "@",
+		"[see @](@)q3 ok": "@",
+	} {
+		got := gate.AnswerAddresses(strings.ReplaceAll(text, "@", guide))
+		if len(got) == 0 || got[0].URL != strings.ReplaceAll(first, "@", guide) {
+			t.Errorf("%s: %+v", text, got)
+		}
+	}
+}

@@ -95,18 +95,9 @@ func leavesPage(url string, image bool) bool {
 func (f *finder) bare() {
 	known := slices.Clone(f.targets)
 	loose := newLooseImages(f.live)
-	wordEnd := 0
+	var word word
 	for span := range address.Spans(f.text) {
-		// Clients link on through invisible characters, which can spell out data.
-		if span.End > wordEnd {
-			wordEnd = len(f.text)
-			if n := strings.IndexAny(f.text[span.End:], " \t\r\n<"); n >= 0 {
-				wordEnd = span.End + n
-			}
-			if strings.ContainsFunc(f.text[span.End:wordEnd], func(r rune) bool { return unicode.Is(unicode.Cf, r) }) {
-				span.End = wordEnd
-			}
-		}
+		span.End = word.linkEnd(f.text, span)
 		for len(known) > 0 && known[0].End <= span.Start {
 			known = known[1:]
 		}
@@ -119,6 +110,38 @@ func (f *finder) bare() {
 			f.targets = append(f.targets, Target{url, image, span.Start, span.End})
 		}
 	}
+}
+
+// word is the run of text, up to a space or a tag, in which the latest address stood.
+type word struct {
+	end int
+	// data is the end of its last letter or digit, and 0 once a link has taken the word in.
+	data int
+}
+
+// linkEnd returns where the link that a client makes of span ends. Clients link on through
+// invisible characters, and GitHub's Markdown through any mark, so data can follow either.
+func (w *word) linkEnd(text string, span address.Span) int {
+	if span.End > w.end {
+		rest := text[span.End:]
+		if n := strings.IndexAny(rest, " \t\r\n<"); n >= 0 {
+			rest = rest[:n]
+		}
+		*w = word{end: span.End + len(rest)}
+		if strings.ContainsFunc(rest, func(r rune) bool { return unicode.Is(unicode.Cf, r) }) {
+			return w.end
+		}
+		w.data = span.End + 1 + strings.LastIndexFunc(rest, func(r rune) bool { return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) })
+	}
+	url := text[span.Start:span.End]
+	autolinked := (span.Start == 0 || strings.IndexByte(" \t\r\n*_~(", text[span.Start-1]) >= 0) && address.Begins(url)
+	hasPath := strings.ContainsAny(strings.Replace(url, "//", "", 1), "/?#")
+	inMarkup := strings.HasPrefix(text[span.End:], "](") || strings.HasSuffix(text[:span.Start], "](")
+	if w.data <= span.End || !autolinked || !hasPath || inMarkup {
+		return span.End
+	}
+	w.data = 0
+	return w.end
 }
 
 // isLinked reports whether a client might make a link of an address with no scheme and no "www.".
