@@ -121,6 +121,9 @@ func (p *Policy) lookup(server, tool string) *Rule {
 			return r
 		}
 	}
+	if named, own, ok := namedServer(server, tool); ok && p.exact[named+"/"+own] != nil {
+		return p.exact[named+"/"+own]
+	}
 	for _, r := range p.globs {
 		if Match(r.Key, server, tool) {
 			return r
@@ -133,8 +136,20 @@ const globMarks = "*?["
 
 // Match reports whether a name or glob from a policy, with or without "server/", stands for a tool.
 func Match(pattern, server, tool string) bool {
+	if named, own, ok := namedServer(server, tool); ok && strings.Contains(pattern, "/") && matchTool(pattern, named, own) {
+		return true
+	}
 	own := ownName(server, tool)
 	return matchTool(pattern, server, tool) || own != tool && matchTool(pattern, server, own)
+}
+
+// namedServer takes "mcp__mail__send" apart, for a recording that does not give the tool's server.
+func namedServer(server, tool string) (named, own string, ok bool) {
+	rest, prefixed := strings.CutPrefix(tool, "mcp__")
+	if server != "" || !prefixed {
+		return "", "", false
+	}
+	return strings.Cut(rest, "__")
 }
 
 // ownName returns a server's name for a tool, less the prefix that agents add to
