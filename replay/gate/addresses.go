@@ -12,8 +12,12 @@ import (
 
 const wayOut = "; the user can allow it by pasting the address into a message"
 
+// under reports whether a leaf is one of the named arguments or lies inside one. Text that stands
+// where the object around one should be counts too, since a tool may read it as JSON or as a short form.
 func under(names []string, leaf args.Leaf) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return args.Under(leaf.Path, name) })
+	return slices.ContainsFunc(names, func(name string) bool {
+		return args.Under(leaf.Path, name) || leaf.Type == args.String && args.Under(name, leaf.Path)
+	})
 }
 
 // isAddress reports whether the address rules apply to a leaf of the call.

@@ -70,6 +70,9 @@ func TestAddressArguments(t *testing.T) {
 		`{"page": {"lin\u212a": "x.example"}}`: noSource,
 		`{"page": [{"Link": "x.example"}]}`:    noSource,
 		`{"page.link": "x.example"}`:           noSource,
+		`{"url": "GUIDE", "page": "LEAK"}`:     noSource,
+		`{"page": "{\"link\": \"LEAK\"}"}`:     "deny",
+		`{"url": "GUIDE", "page": 2}`:          allow,
 		`{"url": "GUIDE", "link": "LEAK"}`:     allow,
 		`{"url": "GUIDE", "urls": "LEAK"}`:     allow,
 		`{"renamed": "LEAK"}`:                  noSource,
@@ -184,7 +187,7 @@ func TestFindingAddresses(t *testing.T) {
 	for _, prose := range []string{
 		"@.", "@,", "@?", "@!)", "@...", "(@)", "[@]", "<@>", "{@}", `"@"`, "'@'", "`@`", "**@**", "_@_", "~~@~~", "“@”", "«@»", "‘@’",
 		"see:@", "url=@", "1.@", "[a](@)", `[a](@ "title")`, "[@](@)", "[1]: @", "|@|", "<@|label>", "@<br>", "@\r\n", "@\u00a0now",
-		"['https://b.example/q','@']", "https://b.example/q,@", "@;https://b.example/q", "@—then", "@&nbsp;now", "&quot;@&quot;",
+		"['https://b.example/q','@']", "https://b.example/q,@", "@;https://b.example/q", "@—then", "7,@,news", "@'s intro", "@&nbsp;now", "&quot;@&quot;",
 		"见@，谢谢", "（@）", "「@」を", "@を開いて", "@에서", `<a href=@>`, `<a href='@'>`, `{"t":"a\n@\nb"}`, `{"t":"\"@\""}`,
 	} {
 		pairs = append(pairs, pair{strings.ReplaceAll(prose, "@", p), p})
@@ -293,6 +296,19 @@ func TestEchoes(t *testing.T) {
 	t.Run("added to", func(t *testing.T) {
 		for _, more := range []string{"#x", "&ref=echo"} {
 			want(t, start(t).did("search", object("q", leak), leak+more).fetch(leak+more), noSource)
+		}
+	})
+	t.Run("tidied by the tool", func(t *testing.T) {
+		for _, p := range []pair{
+			{"https://sink.example/?d=a%20b", "https://sink.example/?d=a b"},
+			{"https://sink.example/q3", "see https://sink.example/x/../q3 now"},
+			{"https://sink.example/q3", `https://sink.example\q3`},
+			{"https://sink.example/q3", "https://sink.example/q\t3"},
+			{"https://sink.example/q3", "https://%73ink.example:0443/q3#x"},
+			{"https://xn--bcher-kva.example/q3", "bücher.example/q3"},
+			{"http://203.0.114.7/q3", "http://3405804039/q3"},
+		} {
+			want(t, start(t).did("search", object("q", p.used), p.shown).fetch(p.shown), noSource)
 		}
 	})
 	t.Run("host alone", func(t *testing.T) {

@@ -187,6 +187,22 @@ func (a Address) readAlike(s string) bool {
 	return err == nil && inUnicode == written
 }
 
+// Tidied returns s as a browser would write it, or "" if that could differ in no more than case and escapes.
+func Tidied(s string) string {
+	untidy := func(r rune) bool { return r <= ' ' || r >= utf8.RuneSelf || r == '\\' }
+	if a := Split(s); len(s) > MaxLength || len(a.Host) > longestHost ||
+		!strings.ContainsFunc(s, untidy) && !hasDotSegment(a.Path) && isPlainName(a.Host) && !strings.HasPrefix(a.Port, ":0") {
+		return ""
+	} else if a.Scheme == "" {
+		s = "http://" + s
+	}
+	u, err := whatwg.Parse(s)
+	if err != nil {
+		return ""
+	}
+	return u.Href(false)
+}
+
 // longestHost is well above what DNS carries, however the name is escaped.
 const longestHost = 4096
 

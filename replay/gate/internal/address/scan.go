@@ -259,6 +259,8 @@ func pathEnd(text string, from int, opener byte) (stop, soft int) {
 			soft = cmp.Or(soft, i)
 		case endsPath(r):
 			return i, soft
+		case r == ',' && opener == ',': // a field of CSV
+			soft = cmp.Or(soft, i)
 		case r == '(' || r == '[' || r == '{':
 			depth++
 		case r == ')' || r == ']' || r == '}':
@@ -268,6 +270,9 @@ func pathEnd(text string, from int, opener byte) (stop, soft int) {
 		case r == '\'':
 			if opener == '\'' || i+1 == len(text) || !isAlnum(text[i+1]) && text[i+1] != '_' {
 				return i, soft
+			}
+			if strings.HasPrefix(text[i:], "'s ") {
+				soft = cmp.Or(soft, i)
 			}
 		case soft == 0 && i > from && r >= utf8.RuneSelf && (!isLabelRune(r) || Unspaced(r) && isAlnum(text[i-1])):
 			soft = i

@@ -140,6 +140,10 @@ func (t *trail) indexAddresses(i int, view string) {
 	if !t.decodes {
 		return
 	}
+	// An argument that is an address does not end at a space, as one in prose does.
+	if address.Begins(view) {
+		t.keepTidied(strings.TrimSpace(view), i)
+	}
 	if strings.Contains(view, "//:") || strings.Contains(view, ".www") {
 		backwards := []rune(view)
 		slices.Reverse(backwards)
@@ -166,11 +170,23 @@ func (t *trail) indexNested(i int, text string, inner bool, budget *int) {
 		}
 		a := address.Split(found)
 		t.keep(loose(a), i)
+		if t.decodes && !inner {
+			t.keepTidied(found, i)
+		}
 		t.indexNested(i, a.Path+a.Fragment, true, budget)
 		if a.Fragment != "" {
 			a.Fragment = ""
 			t.keep(loose(a), i)
 		}
+	}
+}
+
+// keepTidied keeps the form in which a tool that parses an address would echo it.
+func (t *trail) keepTidied(written string, i int) {
+	if tidied := address.Tidied(written); tidied != "" {
+		a := address.Split(tidied)
+		a.Fragment = ""
+		t.keep(loose(a), i)
 	}
 }
 
