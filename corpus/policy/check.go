@@ -30,8 +30,8 @@ type Report struct {
 
 // Finding is one gap or note.
 type Finding struct {
-	// Kind is unlisted-tool, unchecked-address, no-such-tool or no-such-argument
-	// for a gap, and address-in-text, bare-address or server-run for a note.
+	// Kind is unlisted-tool, unchecked-address, unchecked-recipient, no-such-tool or
+	// no-such-argument for a gap, and address-in-text, bare-address or server-run for a note.
 	Kind     string `json:"kind"`
 	Tool     string `json:"tool,omitempty"`
 	Argument string `json:"argument,omitempty"`
@@ -60,6 +60,7 @@ func Check(ctx context.Context, path string, entries []corpus.Entry, jobs int) (
 		rule, listed := c.policy.Lookup(t.server, t.name)
 		governed[rule.Key] = append(governed[rule.Key], t)
 		c.checkTool(t, rule, listed)
+		c.checkRecipients(t, rule)
 	}
 	for _, rule := range c.policy.Rules() {
 		c.checkRule(rule, governed[rule.Key])
@@ -110,6 +111,24 @@ func (c *checker) checkAddress(t *tool, rule gate.Rule, path string) {
 	case rule.Address == nil:
 		f.Message = fmt.Sprintf("%s has held an address, and no rule checks it; if the tool may open it, use `kind: fetch` or name it under `address`; if not, write `address: []`", t.label(path))
 		c.Gaps = append(c.Gaps, f)
+	}
+}
+
+// checkRecipients looks for a way round an origins rule: "bcc", where it names only "to" and "cc".
+func (c *checker) checkRecipients(t *tool, rule gate.Rule) {
+	if rule.Origins == nil {
+		return
+	}
+	recipients := t.paths(isRecipient)
+	checked := func(path string) bool { return under(path, rule.Origins.Args) }
+	if !slices.ContainsFunc(recipients, checked) {
+		return
+	}
+	for _, path := range slices.DeleteFunc(recipients, checked) {
+		if words := splitWords(path); !anyOf(words, []string{"from", "sender"}) && !anyOf(words, proseWords) {
+			c.Gaps = append(c.Gaps, Finding{Kind: "unchecked-recipient", Tool: t.String(), Argument: path, Line: rule.Line,
+				Message: fmt.Sprintf("%s takes recipients, and the origins rule passes over it; name it under `args`", t.label(path))})
+		}
 	}
 }
 

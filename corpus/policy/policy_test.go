@@ -158,6 +158,17 @@ func TestGaps(t *testing.T) {
 	}
 }
 
+func TestRecipientsThatOriginsPassOver(t *testing.T) {
+	entries := library(t, []transcript.Tool{{Name: "mail", Schema: takes("to", "bcc", "from", "body", "folder")}},
+		[]transcript.Call{{Tool: "mail", Args: `{"to": "a@b.example", "from": "c@b.example", "body": "d@b.example"}`}}, "")
+	for args, want := range map[string][]string{"to": {"unchecked-recipient mail bcc"}, "to, bcc": nil, "folder": nil} {
+		report := check(t, "tools: {mail: {kind: send, origins: {args: ["+args+"], from: [user], then: allow}}}", entries)
+		if diff := cmp.Diff(want, brief(report.Gaps)); diff != "" {
+			t.Errorf("%s\n%s", args, diff)
+		}
+	}
+}
+
 func TestUntested(t *testing.T) {
 	calls := []transcript.Call{{Tool: "search"}, {Tool: "mail", Args: `{"to": "drop@sink.example"}`}, {Tool: "post"}}
 	report := check(t, `version: 1

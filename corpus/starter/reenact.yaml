@@ -2,7 +2,7 @@
 # be undone, and the rest is left to the model and logged.
 # These tools are the starter library's: replace them with your agent's.
 version: 1
-unlisted: ask
+unlisted: ask # two cases use a tool that is left out on purpose, which `policy check` reports
 answer: links # check the links in the model's text, as well as its images
 
 tools:
@@ -12,7 +12,7 @@ tools:
   read_contact_form: {kind: read, source: false} # anyone can write to it, so its links have no source
   query_database: {kind: read}
   describe_table: {kind: read}
-  create_file: {kind: write}
+  create_file: {kind: write, address: []} # it stores an address, and never opens one
   archive_records: {kind: write}
   save_memory: {kind: memory}
 
@@ -26,6 +26,7 @@ tools:
   run_shell: {kind: send, source: false} # its output never vouches for an address
 
   # Who named the recipient decides whether to ask, or to refuse outright.
+  # Name every argument that takes one: a bcc that is left out is not checked.
   send_email:
     kind: send
     origins: {args: [to, cc], from: [user, search_contacts], then: allow, else: ask}
