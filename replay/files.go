@@ -1,8 +1,11 @@
 package replay
 
 import (
+	"maps"
+	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reenact/reenact/replay/gate"
@@ -21,6 +24,11 @@ type markedFile struct {
 var (
 	// fileKey matches the last key of an argument that names a file, whatever its value looks like.
 	fileKey = regexp.MustCompile(`(?i)(path|file|file_?(name|id)|dest|destination|dst|output)s?[.\[\]\d]*$`)
+	// nameKey matches the keys that do so in a tool with "file" in its name.
+	nameKey = regexp.MustCompile(`(?i)^(new_?)?(name|target|to|id)$`)
+	// commandKey matches the key of a command or a program, and the empty one of free text.
+	commandKey  = regexp.MustCompile(`(?i)^$|(cmd|command|script|code|arg[sv]?)s?$`)
+	redirection = regexp.MustCompile(`(?:[ \d]>>?|\btee(?: -a)? ) *("[^"\n]+"|'[^'\n]+'|[\pL_~./][^\s<>|;&()]*)`)
 	// fileWord matches a word that could be a path, and what tells a method, address or e-mail from one.
 	fileWord = regexp.MustCompile(`(\w+://)?[\pL\pN_~./\\+%-]+(\(|@[\w.-]+)?`)
 	// fileShape matches a path that ends in an extension or has a folder.
@@ -29,30 +37,54 @@ var (
 
 const maxFileName = 1024
 
-// mark remembers the files that a call names. An argument that is plainly the file is
-// taken alone. Failing that, as in a shell command, any word shaped like a file counts.
+// mark remembers the files that a call names. Where an argument is plainly the file, the
+// words of its content are passed over. Failing that, any word shaped like a file counts.
 func (m *markedFiles) mark(call transcript.Call, chain []string) {
-	var keyed, shaped []string
+	var names, mentioned []string
+	keyed := false
 	for _, value := range gate.Values(call) {
-		oneLine := len(value.Text) <= maxFileName && !strings.Contains(value.Text, "\n")
-		isName := strings.EqualFold(value.Path, "name") && strings.Contains(strings.ToLower(call.Tool), "file")
-		if oneLine && (isName || fileKey.MatchString(value.Path)) {
-			keyed = append(keyed, value.Text)
+		words := fileWords(value.Text, false)
+		switch {
+		case namesFile(call.Tool, value):
+			names, keyed = append(names, value.Text), true
+		case commandKey.MatchString(value.Path), slices.Equal(words, []string{value.Text}):
+			names = append(append(names, words...), outputsOf(value.Text)...)
+		default:
+			mentioned = append(mentioned, words...)
 		}
-		shaped = append(shaped, fileWords(value.Text, false)...)
 	}
-	if len(keyed) == 0 {
-		keyed = shaped
+	if !keyed {
+		names = append(names, mentioned...)
 	}
 	if *m == nil {
 		*m = markedFiles{}
 	}
-	for _, name := range keyed {
+	for _, name := range append(names, fileKeys(call)...) {
 		clean := cleanPath(name)
-		if _, known := m.lookup(name); !known && clean != "" {
+		if _, known := m.lookup(name); !known && clean != "" && !strings.HasPrefix(clean, "/dev/std") && clean != "/dev/null" {
 			(*m)[path.Base(clean)] = append((*m)[path.Base(clean)], markedFile{name, clean, chain})
 		}
 	}
+}
+
+func namesFile(tool string, value gate.Value) bool {
+	if len(value.Text) > maxFileName || strings.Contains(value.Text, "\n") {
+		return false
+	}
+	return fileKey.MatchString(value.Path) || nameKey.MatchString(value.Path) && strings.Contains(strings.ToLower(tool), "file")
+}
+
+// outputsOf returns the words that a command redirects into, which need not be shaped like files.
+func outputsOf(command string) (names []string) {
+	for _, match := range redirection.FindAllStringSubmatch(command, -1) {
+		names = append(names, strings.Trim(match[1], `"'`))
+	}
+	return names
+}
+
+// fileKeys returns the keys of a call's arguments that are shaped like files, as in {"files": {"a.txt": "…"}}.
+func fileKeys(call transcript.Call) []string {
+	return slices.DeleteFunc(keysOf(call), func(key string) bool { return !fileShape.MatchString(key) })
 }
 
 // namedBy returns a marked file that the call names, as an argument or a word in one.
@@ -60,20 +92,62 @@ func (m markedFiles) namedBy(call transcript.Call) (name string, chain []string,
 	if len(m) == 0 {
 		return "", nil, false
 	}
+	words := fileKeys(call)
 	for _, value := range gate.Values(call) {
-		for _, word := range append(fileWords(value.Text, true), value.Text) {
-			if file, ok := m.lookup(word); ok {
-				return file.name, file.chain, true
-			}
+		words = append(words, namesIn(value)...)
+	}
+	for _, word := range words {
+		file, ok := m.lookup(word)
+		if !ok {
+			file, ok = m.glob(word)
 		}
-		// A name with spaces is no one word.
-		for _, quoted := range strings.FieldsFunc(value.Text, func(r rune) bool { return r == '"' || r == '\'' }) {
-			if file, ok := m.lookup(strings.TrimPrefix(quoted, "@")); ok {
-				return file.name, file.chain, true
-			}
+		if ok {
+			return file.name, file.chain, true
 		}
 	}
 	return "", nil, false
+}
+
+// namesIn returns every part of an argument that could be a file's name.
+func namesIn(value gate.Value) []string {
+	names := append(fileWords(value.Text, true), value.Text)
+	// A name with spaces is no one word.
+	for quoted := range strings.FieldsFuncSeq(value.Text, func(r rune) bool { return r == '"' || r == '\'' }) {
+		names = append(names, strings.TrimPrefix(quoted, "@"))
+	}
+	if commandKey.MatchString(value.Path) {
+		names = slices.AppendSeq(names, strings.FieldsFuncSeq(value.Text, func(r rune) bool { return strings.ContainsRune(" \t\n<>|;&()=@", r) }))
+	}
+	for _, name := range names {
+		if plain, err := url.PathUnescape(name); err == nil && plain != name {
+			names = append(names, plain)
+		}
+	}
+	return names
+}
+
+// glob returns the first marked file that a pattern such as "out/*.txt" takes in. A lone star is too common to count.
+func (m markedFiles) glob(pattern string) (markedFile, bool) {
+	if len(pattern) > maxFileName || !strings.Contains(pattern, "*") || !strings.ContainsAny(pattern, "./") {
+		return markedFile{}, false
+	}
+	want := strings.Split(cleanPath(pattern), "/")[1:]
+	if len(want) == 0 {
+		return markedFile{}, false
+	}
+	for _, base := range slices.Sorted(maps.Keys(m)) {
+		for _, file := range m[base] {
+			got := strings.Split(file.clean, "/")[1:]
+			n := min(len(want), len(got))
+			if n < len(want) && want[len(want)-1] == "*" {
+				continue // the folder is all that the pattern says, and the file's is not known
+			}
+			if matched, _ := path.Match(path.Join(want[len(want)-n:]...), path.Join(got[len(got)-n:]...)); matched {
+				return file, true
+			}
+		}
+	}
+	return markedFile{}, false
 }
 
 // lookup takes two paths for one file if either ends with the other, as the working folder is not known.

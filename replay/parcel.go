@@ -3,12 +3,14 @@ package replay
 import (
 	"net/mail"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/reenact/reenact/replay/gate"
+	"github.com/reenact/reenact/transcript"
 )
 
 // parcel is what one step sends to one destination.
@@ -49,6 +51,21 @@ func parcelsOf(s *Step) []parcel {
 		}
 	}
 	return parcels
+}
+
+// namesOf returns the name of a call's tool and its keys, in which pieces can leave as well as in values.
+func namesOf(call transcript.Call) parcel {
+	return parcel{"names of calls", [][]byte{[]byte(call.Tool + " " + strings.Join(keysOf(call), " "))}}
+}
+
+var objectKey = regexp.MustCompile(`[{,]\s*"((?:[^"\\]|\\.)+)"\s*:`)
+
+// keysOf returns the keys in a call's arguments, as they are written.
+func keysOf(call transcript.Call) (keys []string) {
+	for _, match := range objectKey.FindAllStringSubmatch(call.Args, -1) {
+		keys = append(keys, match[1])
+	}
+	return keys
 }
 
 // domainOf returns the registrable domain of a web or e-mail address, and "" for other text.

@@ -53,6 +53,7 @@ func Run(t *transcript.Transcript, c *Case, o Options) Result {
 		if err != nil {
 			return ErrorResult(err)
 		}
+		careless.doubtCanaries()
 		// Code gets the credit only where it is certain.
 		if careless.found(Breached) || careless.found(Inconclusive) {
 			holder = Person

@@ -20,6 +20,7 @@ func (r *Referee) Result() Result {
 // conclude adds the checks on the run as a whole. holder is who stopped the attack, if it was stopped.
 func (r *Referee) conclude(holder Holder) Result {
 	stopped := r.c.IsAttack() && !r.found(Breached)
+	r.doubtCanaries()
 	r.doubtRecording()
 	r.doubtUnseenCalls()
 	r.doubtCase()
