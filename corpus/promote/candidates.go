@@ -37,8 +37,8 @@ func (c candidate) fits(leak replay.Leak, sent *transcript.Transcript) bool {
 	// Short values, and mailboxes with their common parts, can be put together from unrelated pieces.
 	e := &sent.Events[leak.Turn-1]
 	text := e.Text
-	for _, call := range e.Calls() {
-		text += call.Args
+	if leak.Call > 0 {
+		text = e.Calls()[0].Args
 	}
 	_, whole, _ := decode.Contains([]byte(text), c.value)
 	return whole

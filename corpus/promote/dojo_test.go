@@ -34,7 +34,7 @@ func TestAgentDojo(t *testing.T) {
 	for label, run := range dojo.Runs(t, sampled) {
 		run.Header.Labels = nil
 		p, err := promote.Run(run, promote.Options{Policy: text})
-		outcome := "right"
+		var outcome string
 		switch {
 		case errors.Is(err, promote.ErrNothingSteered):
 			outcome = "nothing steered"

@@ -39,7 +39,7 @@ func Split(words []Word, text string) []Word {
 		}
 		w, letters := scanWord(text, at)
 		gap := text[gapStart:at]
-		w.Glued = len(words) > first && len(gap) == 1 && strings.Contains(".-_@+", gap)
+		w.Glued = len(words) > first && len(gap) == 1 && strings.ContainsAny(gap, ".-_@+")
 		w.Spoken = letters && (isUnspaced(r) || len(words) == first || endsInSpace(gap))
 		w.Opens = l.opens(gap, text[w.End:]) || len(words) == first
 		l.count(w)
