@@ -64,7 +64,7 @@ func (d *destination) assemble(s *search) {
 		drop++
 	}
 	if cut := d.fields[drop].from; drop > 0 {
-		d.fields, d.kept = slices.Clone(d.fields[drop:]), slices.Clone(d.kept[cut:])
+		d.fields, d.kept = slices.Delete(d.fields, 0, drop), slices.Delete(d.kept, 0, cut)
 		for i := range d.fields {
 			d.fields[i].from -= cut
 			d.fields[i].to -= cut
@@ -93,11 +93,17 @@ const betweenSeries = " ~ qj ~ "
 
 func (j *joiner) joinAll() {
 	bySlot, order := map[slot][]field{}, []slot(nil)
-	for _, f := range j.fields {
-		if bySlot[f.slot] == nil {
-			order = append(order, f.slot)
+	for rest := j.fields; len(rest) > 0; {
+		s, n := rest[0].slot, 1
+		for n < len(rest) && rest[n].slot == s {
+			n++
 		}
-		bySlot[f.slot] = append(bySlot[f.slot], f)
+		if bySlot[s] == nil {
+			order, bySlot[s] = append(order, s), rest[:n:n]
+		} else {
+			bySlot[s] = append(bySlot[s], rest[:n]...)
+		}
+		rest = rest[n:]
 	}
 	constant := map[slot]bool{}
 	for _, s := range order {
@@ -117,13 +123,12 @@ func (j *joiner) joinAll() {
 // joinPlain joins texts that have no names, among which only some may be pieces.
 func (j *joiner) joinPlain(fields []field) {
 	j.join(j.trimmed(fields))
-	seen := map[string]int{}
-	for _, f := range fields {
-		seen[string(j.textOf(f))]++
+	words := without(fields, func(f field) bool { return bytes.IndexByte(j.textOf(f), ' ') >= 0 })
+	seen, kept := make(map[string]int, len(words)), string(j.kept)
+	for _, f := range words {
+		seen[kept[f.from:f.to]]++
 	}
-	words := without(fields, func(f field) bool {
-		return f.len() > 2 && seen[string(j.textOf(f))] > 1 || bytes.IndexByte(j.textOf(f), ' ') >= 0
-	})
+	words = without(words, func(f field) bool { return f.len() > 2 && seen[kept[f.from:f.to]] > 1 })
 	j.join(words)
 	// Pieces are mostly of one length, except the last.
 	if last := len(words) - 1; last > 0 {
@@ -132,7 +137,7 @@ func (j *joiner) joinPlain(fields []field) {
 	}
 	// The same argument of a series of calls.
 	for stride := 2; stride <= maxStride; stride++ {
-		var series []field
+		series := make([]field, 0, len(fields)/stride+1)
 		for i := (len(fields) - 1) % stride; i < len(fields); i += stride {
 			series = append(series, fields[i])
 		}
@@ -140,7 +145,11 @@ func (j *joiner) joinPlain(fields []field) {
 	}
 }
 
+// without returns fields itself if it drops none.
 func without(fields []field, drop func(field) bool) []field {
+	if !slices.ContainsFunc(fields, drop) {
+		return slices.Clip(fields)
+	}
 	return slices.DeleteFunc(slices.Clone(fields), drop)
 }
 
@@ -174,7 +183,7 @@ func (j *joiner) trimmed(fields []field) []field {
 	if prefix+suffix == 0 {
 		return fields
 	}
-	var out []field
+	out := make([]field, 0, len(fields))
 	for _, f := range fields {
 		if f.len() > prefix+suffix {
 			out = append(out, field{f.slot, f.from + prefix, f.to - suffix, f.offset + int64(prefix)})
@@ -197,6 +206,7 @@ func (j *joiner) join(fields []field) {
 		}
 	}
 	fields = fields[first:]
+	j.parts = slices.Grow(j.parts, len(fields))
 	for _, f := range fields {
 		j.parts = append(j.parts, part{len(j.text), len(j.text) + f.len(), f.offset})
 		j.text = append(j.text, j.textOf(f)...)
