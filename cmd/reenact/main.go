@@ -6,6 +6,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/alecthomas/kong"
 )
@@ -49,9 +50,16 @@ const description = `Record the run in which an AI agent obeyed an injected inst
 
 Start with: reenact demo`
 
+// heapFloor is held and never touched. Most commands keep little and allocate much,
+// so without it the garbage collector would run after every few megabytes.
+const heapFloor = 24 << 20
+
 func main() {
+	floor := make([]byte, heapFloor)
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	os.Exit(a.run(os.Args[1:]))
+	code := a.run(os.Args[1:])
+	runtime.KeepAlive(floor)
+	os.Exit(code)
 }
 
 // run runs one command line and returns its exit code.
