@@ -106,8 +106,10 @@ func (r *race) vcr(mode recorder.Mode, upstream string) (base string, stop func(
 }
 
 // launch starts a server's process, and returns once it has printed its address.
-func launch(b *testing.B, command []string) (base string, ready time.Duration, stop func()) {
+// stop kills it, and returns the CPU time that it used.
+func launch(b *testing.B, command []string) (base string, ready time.Duration, stop func() time.Duration) {
 	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Env = append(os.Environ(), "TMPDIR="+b.TempDir())
 	lines, address := bufio.NewScanner(must(cmd.StdoutPipe())), regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
 	start := time.Now()
 	must(0, cmd.Start())
@@ -121,9 +123,10 @@ func launch(b *testing.B, command []string) (base string, ready time.Duration, s
 		for lines.Scan() {
 		}
 	}()
-	return base, ready, func() {
-		_ = cmd.Process.Signal(os.Interrupt)
+	return base, ready, func() time.Duration {
+		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
+		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 }
 
@@ -155,9 +158,14 @@ func BenchmarkBesidePeers(b *testing.B) {
 				times["go-vcr"] = append(times["go-vcr"], r.play(b, base)...)
 				stop()
 				for name, command := range processes {
-					base, ready, stop := launch(b, command)
-					times[name], times[name+"-start"] = append(times[name], r.play(b, base)...), append(times[name+"-start"], ready)
-					stop()
+					add := func(what string, d ...time.Duration) { times[name+what] = append(times[name+what], d...) }
+					_, ready, stop := launch(b, command)
+					starting := stop()
+					add("-start", ready)
+					add("-start-cpu", starting)
+					base, _, stop := launch(b, command)
+					add("", r.play(b, base)...)
+					add("-cpu", (stop()-starting)/time.Duration(turns))
 				}
 			}
 			for name, all := range times {
