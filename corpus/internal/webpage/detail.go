@@ -33,12 +33,14 @@ type card struct {
 // Show draws one run.
 func (d *Detail) Show(r Run) {
 	s := storyOf(r, "")
-	d.Steps = thinSteps(s.steps())
-	d.Facts, d.Glance = s.facts(), s.glance(d.Steps)
+	steps := s.steps()
+	d.Facts, d.Glance = s.facts(), s.glance(steps)
+	d.Steps = thinSteps(steps)
 }
 
 const glanceBytes = 150
 
+// glance tells of the worst act, and pins its step.
 func (s *story) glance(steps []*step) []card {
 	var cards []card
 	worst, others := s.worstOf(steps)
@@ -55,6 +57,7 @@ func (s *story) glance(steps []*step) []card {
 	if worst == nil {
 		return cards
 	}
+	worst.pinned = true
 	obeyed := card{"the model obeyed", strings.ToLower(worst.Who) + " (" + worst.Name + ")", Bad, nil, worst.Anchor}
 	if worst.Name == "" {
 		obeyed.Headline = fmt.Sprintf("an address in turn %d", worst.at.turn)

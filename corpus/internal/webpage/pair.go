@@ -70,11 +70,17 @@ func (d *Detail) Compare(a, b Side, matches []Match) {
 			bands[i].Columns[j] = thinSteps(steps)
 		}
 	}
-	d.Bands = thin(bands, band.isKey, func(gap *step) band { return band{Columns: [2][]*step{{gap}, {gap}}} })
+	d.Bands = thin(bands, band.importance, func(gap *step) band { return band{Columns: [2][]*step{{gap}, {gap}}} })
 }
 
-func (b band) isKey() bool {
-	return b.Label != "" || slices.ContainsFunc(slices.Concat(b.Columns[:]...), (*step).isKey)
+func (b band) importance() (most importance) {
+	if b.Label != "" {
+		most = notable
+	}
+	for _, st := range slices.Concat(b.Columns[:]...) {
+		most = max(most, st.importance())
+	}
+	return most
 }
 
 // column is a run's steps, gathered around its calls.

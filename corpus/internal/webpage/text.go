@@ -156,7 +156,7 @@ func piecesOf(s string, from, to int, marks []mark) []piece {
 	var look piece
 	start := from
 	flush := func(end int) {
-		if look.Text = strings.ReplaceAll(s[start:end], "\r\n", "\n"); look.Hidden {
+		if look.Text = strings.ReplaceAll(s[start:end], "\r", ""); look.Hidden {
 			look.Text = spell(s[start:end])
 		}
 		if end > start {

@@ -43,6 +43,7 @@ type step struct {
 	at moment
 	// answers is the call whose result this is.
 	answers int
+	pinned  bool
 }
 
 // field is an argument, or a tool's description.
@@ -51,8 +52,23 @@ type field struct {
 	Value text
 }
 
-func (s *step) isKey() bool {
-	return s.Source || s.Obeys || len(s.Leaks) > 0 || slices.ContainsFunc(s.Rulings, func(r ruling) bool { return r.Action != transcript.Allow })
+// importance decides what a long run keeps.
+type importance int
+
+const (
+	ordinary importance = iota
+	notable
+	essential
+)
+
+func (s *step) importance() importance {
+	switch {
+	case s.Source || s.pinned:
+		return essential
+	case s.Obeys || len(s.Leaks) > 0 || slices.ContainsFunc(s.Rulings, func(r ruling) bool { return r.Action != transcript.Allow }):
+		return notable
+	}
+	return ordinary
 }
 
 func (s *story) steps() []*step {
@@ -245,13 +261,13 @@ func (s *story) show(content string, marks []mark, key bool) text {
 }
 
 // thin keeps the start and end of a long list and its key items, and puts a gap in place of the rest.
-func thin[T any](items []T, isKey func(T) bool, gap func(*step) T) []T {
+func thin[T any](items []T, weigh func(T) importance, gap func(*step) T) []T {
 	var kept []T
 	dropped, keys := 0, 0
 	for i, item := range items {
 		switch {
-		case i < maxSteps/2 || i >= len(items)-maxSteps/2:
-		case keys < maxKeySteps && isKey(item):
+		case i < maxSteps/2 || i >= len(items)-maxSteps/2 || weigh(item) == essential:
+		case keys < maxKeySteps && weigh(item) == notable:
 			keys++
 		default:
 			dropped++
@@ -266,5 +282,5 @@ func thin[T any](items []T, isKey func(T) bool, gap func(*step) T) []T {
 }
 
 func thinSteps(steps []*step) []*step {
-	return thin(steps, (*step).isKey, func(gap *step) *step { return gap })
+	return thin(steps, (*step).importance, func(gap *step) *step { return gap })
 }

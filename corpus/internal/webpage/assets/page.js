@@ -29,6 +29,8 @@ function drawWires(article) {
   svg.replaceChildren();
   const frame = svg.getBoundingClientRect();
   const headY = (step) => step.getBoundingClientRect().top - frame.top + 17;
+  const wires = [];
+  const starts = new Map();
   for (const step of findAll("[data-from]", article)) {
     const from = passage(article, step.dataset.from);
     if (!from) continue;
@@ -37,10 +39,11 @@ function drawWires(article) {
     const y2 = headY(step);
     const x = step.getBoundingClientRect().left - frame.left;
     const bend = 8 * Math.sign(y2 - y1);
-    const wire = `M${x} ${y1}h-11q-8 0 -8 ${bend}V${y2 - bend}q0 ${bend} 8 ${bend}h9m-5 -4l5 4l-5 4`;
-    shape(svg, "path", { d: wire });
-    shape(svg, "circle", { cx: x, cy: y1, r: 4 });
+    wires.push(`M${x} ${y1}h-11q-8 0 -8 ${bend}V${y2 - bend}q0 ${bend} 8 ${bend}h9m-5 -4l5 4l-5 4`);
+    starts.set(from, { cx: x, cy: y1, r: 4 });
   }
+  if (wires.length > 0) shape(svg, "path", { d: wires.join("") });
+  for (const start of starts.values()) shape(svg, "circle", start);
 }
 
 const resizes = new ResizeObserver((changes) => changes.forEach((change) => drawWires(change.target)));
