@@ -22,7 +22,6 @@ const (
 )
 
 var (
-	livePacker     = packer(zstd.SpeedFastest) // an agent waits for these frames, and sealing packs them again
 	quickPacker    = packer(zstd.SpeedDefault)
 	thoroughPacker = packer(zstd.SpeedBetterCompression)
 )

@@ -1,10 +1,13 @@
 package transcript
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"sync"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // Writer records a run as it happens. Each event reaches the operating system as
@@ -58,7 +61,7 @@ func (w *Writer) Append(e Event) (Event, error) {
 
 func (w *Writer) flush(record []byte) error {
 	if w.err == nil {
-		if _, err := w.file.Write(livePacker().EncodeAll(record, nil)); err != nil {
+		if _, err := w.file.Write(storedFrame(record)); err != nil {
 			w.err = fmt.Errorf("%w; the events before it can still be read", err)
 		}
 	}
@@ -85,4 +88,25 @@ func (w *Writer) Close() error {
 	}
 	t.CutShort = false
 	return replaceFile(w.path, t, true)
+}
+
+// storedFrame wraps a record in a zstd frame of raw blocks (RFC 8878, section 3.1.1). An agent
+// waits for each frame, compression would be a quarter of that wait, and sealing packs them anyway.
+func storedFrame(record []byte) []byte {
+	const (
+		descriptor = 0b1010_0100 // a size of four bytes, a single segment, a checksum
+		maxBlock   = 128 << 10
+	)
+	frame := make([]byte, 0, len(record)+3*(len(record)/maxBlock)+16)
+	frame = append(frame, 0x28, 0xb5, 0x2f, 0xfd, descriptor)
+	frame = binary.LittleEndian.AppendUint32(frame, uint32(len(record)))
+	for rest := record; len(rest) > 0; {
+		block := rest[:min(len(rest), maxBlock)]
+		header := len(block) << 3
+		if rest = rest[len(block):]; len(rest) == 0 {
+			header |= 1 // the last
+		}
+		frame = append(append(frame, byte(header), byte(header>>8), byte(header>>16)), block...)
+	}
+	return binary.LittleEndian.AppendUint32(frame, uint32(xxhash.Sum64(record)))
 }
