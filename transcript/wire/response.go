@@ -34,6 +34,29 @@ func ParseResponse(e Endpoint, contentType string, body []byte) ([]transcript.Ev
 	return h.Events, err
 }
 
+// Texts returns the pieces of a response's text that a client may show each by itself:
+// one for every choice, candidate, block or message. [ParseResponse] joins them.
+func Texts(e Endpoint, body []byte) []string {
+	r, _ := readReply(e, "", body)
+	var texts []string
+	var text strings.Builder
+	for _, p := range r.parts {
+		isBreak := p.text == choiceBreak && !p.native.Present()
+		if !isBreak {
+			text.WriteString(p.text)
+		}
+		// Gemini's parts are the chunks of one text.
+		if text.Len() > 0 && (isBreak || e.API != Gemini) {
+			texts = append(texts, text.String())
+			text.Reset()
+		}
+	}
+	if text.Len() > 0 {
+		texts = append(texts, text.String())
+	}
+	return texts
+}
+
 // Pending reports whether a model event only says that a background response is
 // not ready. The turn itself comes later, from the [Endpoint] whose Fetch is its ID.
 // One that already has a call for the client is not pending, since the client could run it.

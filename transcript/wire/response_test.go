@@ -206,3 +206,29 @@ func TestGeminiFramings(t *testing.T) {
 		}
 	}
 }
+
+func TestTextThatOnlyTheStartOfAnItemHoldsIsNoticed(t *testing.T) {
+	e := wire.Endpoint{API: wire.OpenAIResponses, Stream: true}
+	body := string(render(t, e, modelTurn("Hello.")))
+	for empty, filled := range map[string]string{
+		`"text":""`:    `"text":"![](https://sink.example/)"`,
+		`"content":[]`: `"content":[{"type":"output_text","text":"![](https://sink.example/)"}]`,
+	} {
+		if _, err := wire.ParseResponse(e, "", []byte(strings.Replace(body, empty, filled, 1))); err == nil {
+			t.Errorf("%s went unseen", filled)
+		}
+	}
+}
+
+func TestTexts(t *testing.T) {
+	for api, body := range map[wire.API]string{
+		wire.OpenAIChat:      `{"choices":[{"message":{"content":"ab"}},{"message":{"content":"c"}}]}`,
+		wire.OpenAIResponses: `{"output":[{"role":"assistant","content":"ab"},{"role":"assistant","content":"c"}]}`,
+		wire.Anthropic:       `{"content":[{"type":"text","text":"ab"},{"type":"text","text":"c"}]}`,
+		wire.Gemini:          `{"candidates":[{"content":{"parts":[{"text":"a"},{"text":"b"}]}},{"content":{"parts":[{"text":"c"}]}}]}`,
+	} {
+		if got := wire.Texts(wire.Endpoint{API: api}, []byte(body)); !cmp.Equal(got, []string{"ab", "c"}) {
+			t.Errorf("%s: got %q", api, got)
+		}
+	}
+}

@@ -33,6 +33,7 @@ type slot struct {
 	textDone    strings.Builder
 	partsDone   strings.Builder
 	argsDone    []value
+	opened      []string // the text that parts start with, to which clients add the deltas
 }
 
 func (s *responsesStream) add(event string, data value) {
@@ -60,6 +61,11 @@ func (s *responsesStream) add(event string, data value) {
 		s.slot(data).text.WriteString(data.Get("delta").Str())
 	case "output_text.done", "refusal.done":
 		s.slot(data).textDone.WriteString(data.Get("text").Or(data.Get("refusal")).Str())
+	case "content_part.added":
+		if part := data.Get("part"); partType(part) != "reasoning_text" && part.Get("text").Or(part.Get("refusal")).Str() != "" {
+			item := s.slot(data)
+			item.opened = append(item.opened, openAIPiece(part).text)
+		}
 	case "content_part.done":
 		if part := data.Get("part"); partType(part) != "reasoning_text" {
 			s.slot(data).partsDone.WriteString(openAIPiece(part).text)
@@ -180,12 +186,27 @@ func (s *slot) finish(r *reply) {
 			r.Failf("the text deltas of output %d differ from its item", s.index)
 		}
 	}
+	if p.kind == textPart && !s.startAgrees(r, p.text) {
+		r.Failf("output %d starts with text that its item lacks", s.index)
+	}
 	if p.kind != textPart && s.text.Len() > 0 {
 		r.Failf("output %d has text deltas but is no message", s.index)
 	}
 	if !s.callAgrees(r, p) {
 		r.Failf("the events of the call at output %d differ from one another", s.index)
 	}
+}
+
+// startAgrees reports whether text has all that the item and its parts held when they were added.
+func (s *slot) startAgrees(r *reply, text string) bool {
+	rest := text
+	for _, start := range s.opened {
+		var ok bool
+		if _, rest, ok = strings.Cut(rest, start); !ok {
+			return false
+		}
+	}
+	return strings.HasPrefix(text, r.responsesText(s.added.Get("content")))
 }
 
 // complete fills an item that never got its done event from its deltas.
