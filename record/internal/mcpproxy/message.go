@@ -77,7 +77,10 @@ func parseOne(item gjson.Result) (message, error) {
 		return m, errors.New("it is neither a request nor a response")
 	}
 	if m.method != methodCall {
-		return m, nil
+		if strings.EqualFold(strings.TrimFunc(m.method, func(r rune) bool { return r <= ' ' }), methodCall) {
+			err = fmt.Errorf("the method %q is a misspelling that a lax server would run", m.method)
+		}
+		return m, err
 	}
 	if f, err = fields(m.params, "name", "arguments"); err == nil && f[0].Type != gjson.String {
 		err = errors.New("the call names no tool")

@@ -77,6 +77,21 @@ func FuzzRefusedCallIsNeverForwarded(f *testing.F) {
 	})
 }
 
+func TestNoCallHidesFromTheGateInALine(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"id":1,"method":"ping","params":` + "\r" + aCall + "\r}\r\n": `{"id":1,"method":"ping","params": ` + aCall + " }\r\n",
+		`{"id":1,"method":"ping"}` + "\r" + aCall + "\n":               "",
+		strings.Replace(aCall, "tools/call", "Tools/Call ", 1):         "",
+	} {
+		var client, server bytes.Buffer
+		proxy := &Proxy{Enforce: true, Recorder: &notebook{ruling: Ruling{Refusal: "no"}}}
+		r := &relay{session: &session{Proxy: proxy}, client: &lineWriter{w: &client}, server: &lineWriter{w: &server}}
+		if r.handle(t.Context(), []byte(line)); server.String() != want {
+			t.Errorf("for %q the server got %q, want %q", line, server.String(), want)
+		}
+	}
+}
+
 func FuzzBodyPassesUnchanged(f *testing.F) {
 	f.Add([]byte(": hi\r\n\r\nid: 1\ndata: {\ndata: }\n\ndata: cut"), true)
 	f.Add([]byte("{\n\n}"), false)

@@ -2,7 +2,9 @@ package mcpproxy
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -79,12 +81,23 @@ func (r *relay) overtakes(line []byte) bool {
 
 // handle ignores failed writes: a peer that has gone also ends its output, which ends the relay.
 func (r *relay) handle(ctx context.Context, line []byte) {
+	if r.Enforce {
+		blankReturns(line)
+	}
 	out := r.fromClient(ctx, line, r.client.writeLine)
 	if out.reply != nil {
 		_ = r.client.writeLine(out.reply)
 	}
 	if out.forward != nil {
 		_ = r.server.write(out.forward)
+	}
+}
+
+// blankReturns turns the carriage returns inside a valid line into spaces. To JSON they are the same,
+// but a server that reads text, as Python's do, ends a line there and could find a call inside another message.
+func blankReturns(line []byte) {
+	if inside := bytes.TrimRight(line, "\r\n"); bytes.IndexByte(inside, '\r') >= 0 && json.Valid(inside) {
+		copy(line, oneLine(inside))
 	}
 }
 
