@@ -1,6 +1,7 @@
 package history
 
 import (
+	"encoding/binary"
 	"iter"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 type handovers struct {
 	// passages holds whole texts and the start of each long line; addresses holds address-like words.
 	passages, addresses map[digest]writer
+	// starts rules out most places in a text before their passage is hashed.
+	starts *[1 << 10]uint64
 	// byUser holds the messages and addresses that the user gave first.
 	byUser map[digest]bool
 }
@@ -28,7 +31,7 @@ type writer struct {
 const passageLength = 40
 
 func newHandovers() handovers {
-	return handovers{passages: map[digest]writer{}, addresses: map[digest]writer{}, byUser: map[digest]bool{}}
+	return handovers{passages: map[digest]writer{}, addresses: map[digest]writer{}, starts: new([1 << 10]uint64), byUser: map[digest]bool{}}
 }
 
 func (h *handovers) learnTurn(t *turn) {
@@ -58,6 +61,9 @@ func (h *handovers) learn(text string, w writer) {
 		return
 	}
 	h.passages[hash(text)] = w
+	if len(text) == passageLength {
+		h.noteStart(text)
+	}
 	h.learnLines(text, w)
 	for word := range addressWords(text) {
 		h.addresses[hash(word)] = w
@@ -93,7 +99,23 @@ func (h *handovers) learnPassage(text string, w writer) {
 	// A tool that echoes the model does not make the text its own.
 	if key := hash(text[:passageLength]); w.turn != nil || h.passages[key].turn == nil {
 		h.passages[key] = w
+		h.noteStart(text)
 	}
+}
+
+func (h *handovers) noteStart(passage string) {
+	bit := startBit(passage)
+	h.starts[bit/64] |= 1 << (bit % 64)
+}
+
+func (h *handovers) mayStart(passage string) bool {
+	bit := startBit(passage)
+	return h.starts[bit/64]&(1<<(bit%64)) != 0
+}
+
+// startBit hashes the first eight bytes of a passage.
+func startBit(passage string) uint16 {
+	return uint16(binary.LittleEndian.Uint64([]byte(passage[:8])) * 0x9e3779b97f4a7c15 >> 48)
 }
 
 // elsewhere reports whether the writer is out of sight of the conversation at root:
@@ -147,7 +169,7 @@ func (h *handovers) writers(text string, addresses bool) iter.Seq[writer] {
 			return
 		}
 		for i := 0; i+passageLength <= len(text); i++ {
-			if wordStart(text, i) && !try(h.passages, text[i:i+passageLength]) {
+			if h.mayStart(text[i:]) && wordStart(text, i) && !try(h.passages, text[i:i+passageLength]) {
 				return
 			}
 		}
@@ -189,19 +211,29 @@ func addressWords(text string) iter.Seq[string] {
 			for end < len(rest) && addressByte(rest[end]) {
 				end++
 			}
-			word := strings.TrimRight(rest[start:end], ".,;:!?*")
-			host, _, hasPath := strings.Cut(word, "/")
-			if strings.Contains(word, "://") || strings.HasPrefix(word, "www.") || strings.Contains(host, "@") ||
-				hasPath && strings.Contains(strings.Trim(host, "."), ".") {
-				if !yield(word) {
-					return
-				}
+			if word, ok := asAddress(rest[start:end]); ok && !yield(word) {
+				return
 			}
 			rest = rest[end:]
 		}
 	}
 }
 
+// asAddress drops the punctuation after a word, and reports whether the rest looks like an address.
+func asAddress(word string) (string, bool) {
+	if strings.IndexByte(word, '/') < 0 && strings.IndexByte(word, '@') < 0 && !strings.HasPrefix(word, "www.") {
+		return "", false // the end of a sentence, most often
+	}
+	word = strings.TrimRight(word, ".,;:!?*")
+	host, _, hasPath := strings.Cut(word, "/")
+	return word, strings.Contains(word, "://") || strings.HasPrefix(word, "www.") || strings.Contains(host, "@") ||
+		hasPath && strings.Contains(strings.Trim(host, "."), ".")
+}
+
 func addressByte(b byte) bool {
-	return b > ' ' && b < 0x7f && strings.IndexByte("\"'`<>()[]{}\\", b) < 0
+	switch b {
+	case '"', '\'', '`', '<', '>', '(', ')', '[', ']', '{', '}', '\\':
+		return false
+	}
+	return b > ' ' && b < 0x7f
 }
