@@ -8,10 +8,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/recorder"
@@ -55,75 +53,6 @@ func toolTurns(stream bool, results []string) []byte {
 
 func pageTurn(i int) transcript.Event {
 	return turn("", transcript.Call{ID: fmt.Sprint("call_", i), Tool: "read", Args: fmt.Sprintf(`{"page":%d}`, i)})
-}
-
-// timed returns how long a request takes to the first byte of its body, and to the last.
-func timed(address string, body []byte) (first, last time.Duration) {
-	req := must(http.NewRequest(http.MethodPost, address+chatPath, bytes.NewReader(body)))
-	req.Header.Set("Authorization", "Bearer h7Kq2Zm9Xw4Tb1Nr8Cy5Gd3Ls6Pv0Ja")
-	start := time.Now()
-	resp, err := plainClient.Do(req)
-	must(0, err)
-	defer resp.Body.Close()
-	must(resp.Body.Read(make([]byte, 1)))
-	first = time.Since(start)
-	must(io.Copy(io.Discard, resp.Body))
-	return first, time.Since(start)
-}
-
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return float64(times[len(times)/2].Microseconds())
-}
-
-// BenchmarkProxy sends each 50 KB request straight to the upstream and through the
-// recorder in turn. Where the upstream answers at once, no work hides behind a model.
-func BenchmarkProxy(b *testing.B) {
-	text := prose()
-	var earlier []string
-	for range 11 {
-		earlier = append(earlier, text(4096))
-	}
-	nextTurn := func() []string { return append(earlier[:11:11], text(4096)) }
-	allNew := func() []string { return []string{text(50_000)} }
-	for _, c := range []struct {
-		name   string
-		stream bool
-		think  time.Duration
-		next   func() []string
-	}{
-		{"4KB-new", false, 0, nextTurn},
-		{"4KB-new-streamed", true, 0, nextTurn},
-		{"all-new", false, 0, allNew},
-		{"all-new-5ms-model", false, 5 * time.Millisecond, allNew},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			contentType, reply := rendered(wire.OpenAIChat, c.stream, turn(text(200)))
-			upstream := func(w http.ResponseWriter, req *http.Request) {
-				_, _ = io.Copy(io.Discard, req.Body)
-				time.Sleep(c.think)
-				start, rest, _ := strings.Cut(reply, "\n\n")
-				if respond(http.StatusOK, contentType, start)(w, req); c.stream {
-					w.(http.Flusher).Flush()
-					time.Sleep(2 * time.Millisecond)
-					_, _ = io.WriteString(w, "\n\n"+rest)
-				}
-			}
-			direct, r := serve(b, http.HandlerFunc(upstream)), newRig(b, upstream, gated(record.Options{}))
-			var times [4][]time.Duration
-			for b.Loop() {
-				body := toolTurns(c.stream, c.next())
-				for i, address := range []string{direct, r.url} {
-					first, last := timed(address, body)
-					times[i], times[2+i] = append(times[i], first), append(times[2+i], last)
-				}
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(times[2]), "direct-µs")
-			b.ReportMetric(median(times[3])-median(times[2]), "added-µs")
-			b.ReportMetric(median(times[1])-median(times[0]), "added-first-byte-µs")
-		})
-	}
 }
 
 // converse holds a conversation of n tool turns, each with 4 KB of new prose, through a transport.
