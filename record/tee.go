@@ -139,8 +139,12 @@ func (t *tee) take(c chunk) stage {
 		return midway
 	}
 	t.kept = append(t.kept, c.data...)
-	if !t.stream {
-		if t.encoded || bytes.HasSuffix(bytes.TrimSpace(c.data), []byte("}")) {
+	if !t.stream && t.encoded {
+		return ending
+	}
+	// The body's shape decides, since servers mislabel both kinds.
+	if kept := bytes.TrimSpace(t.kept); len(kept) > 0 && (kept[0] == '{' || kept[0] == '[') {
+		if ends := string([]byte{kept[0], kept[len(kept)-1]}); ends == "{}" || ends == "[]" {
 			return ending
 		}
 		return midway
@@ -163,7 +167,10 @@ func afterLast(data []byte, separator string) int {
 	return 0
 }
 
-var lastEvents = []string{"message_stop", "response.completed", "response.incomplete", "response.failed"}
+var (
+	lastEvents = []string{"message_stop", "response.completed", "response.incomplete", "response.failed"}
+	lastChunks = []string{`"finish_reason":"`, `"finish_reason": "`, `"finishReason":`}
+)
 
 func stageOf(events []byte) stage {
 	for line := range bytes.Lines(events) {
@@ -176,7 +183,7 @@ func stageOf(events []byte) stage {
 			return ended
 		}
 	}
-	if bytes.Contains(events, []byte(`"finish_reason":"`)) || bytes.Contains(events, []byte(`"finish_reason": "`)) {
+	if slices.ContainsFunc(lastChunks, func(mark string) bool { return bytes.Contains(events, []byte(mark)) }) {
 		return ending
 	}
 	return midway

@@ -36,6 +36,24 @@ func FuzzTee(f *testing.F) {
 	})
 }
 
+func TestOnlyTheLastWordsOfAResponseWait(t *testing.T) {
+	for body, want := range map[string]stage{
+		"data: {\"choices\":[]}\n\n": midway,
+		`[{"candidates":[]}`:         midway,
+		`[{"candidates":[]}]`:        ending,
+		`{"choices":[]}`:             ending,
+		`data: {"candidates":[{"finishReason":"STOP"}]}` + "\r\n\r\n": ending,
+		"data: [DONE]\n\n": ended,
+	} {
+		// Whatever the content type says.
+		for _, stream := range []bool{false, true} {
+			if got := (&tee{stream: stream}).take(chunk{data: []byte(body)}); got != want {
+				t.Errorf("%q is at stage %d, want %d", body, got, want)
+			}
+		}
+	}
+}
+
 func FuzzDecodeBody(f *testing.F) {
 	f.Add("gzip, zstd", []byte("\x28\xb5\x2f\xfd\x04\x58\x11\x00\x00hi"))
 	f.Add("deflate", []byte("\xcb\xc8\x04\x00"))
