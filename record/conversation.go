@@ -42,10 +42,10 @@ type conversation struct {
 func (r *Recorder) newConversation() *conversation {
 	c := &conversation{
 		recorder: r,
+		redactor: r.secrets.Fork(),
 		header:   transcript.Header{ID: strings.ToLower(rand.Text()), Origin: "recorded", Labels: r.options.Labels},
 		mcp:      mcpState{offered: map[string]transcript.Tool{}, refused: map[int]bool{}},
 	}
-	c.redactor, _ = redact.New(r.secrets...) // AddSecrets has checked them.
 	c.history = history.New(c.append)
 	return c
 }
@@ -168,7 +168,12 @@ func (c *conversation) write(e transcript.Event) { _, _ = c.append(e) }
 func (c *conversation) warn(note transcript.Event) {
 	note.Type = transcript.TypeNote
 	c.write(note)
-	c.recorder.warnf("%s", c.redactor.Text(note.Text))
+	c.logf("%s", note.Text)
+}
+
+// logf logs a message less its secrets. It needs no lock.
+func (c *conversation) logf(format string, args ...any) {
+	c.recorder.warnf("%s", c.redactor.Text(fmt.Sprintf(format, args...)))
 }
 
 // seal ends the transcript. It takes the lock itself.

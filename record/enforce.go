@@ -60,6 +60,8 @@ func (x *exchange) fault(r reply) (status int, why error) {
 	switch {
 	case why != nil:
 		return http.StatusInsufficientStorage, why
+	case x.status >= http.StatusBadRequest && r.unread != nil:
+		return x.status, r.unread
 	case x.status >= http.StatusBadRequest:
 		return 0, nil
 	case r.unread != nil && r.cut == nil:

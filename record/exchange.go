@@ -41,7 +41,8 @@ type exchange struct {
 }
 
 func newExchange(r *Recorder, req *http.Request, leave func()) *exchange {
-	x := &exchange{recorder: r, leave: leave, req: req, from: caller{req.Header.Get(ConversationHeader), req.Header.Get(UserHeader)}}
+	x := &exchange{recorder: r, leave: leave, req: req}
+	x.from = caller{conversation: req.Header.Get(ConversationHeader), user: req.Header.Get(UserHeader)}
 	x.endpoint, x.known = wire.Route(req.Method, req.URL)
 	req.Header.Del(ConversationHeader)
 	req.Header.Del(UserHeader)
@@ -56,10 +57,10 @@ func newExchange(r *Recorder, req *http.Request, leave func()) *exchange {
 
 func (x *exchange) isTurn() bool { return x.known && !x.endpoint.Auxiliary }
 
-// holdsHistory reports whether an auxiliary request changes what the model will later see.
+// holdsHistory reports whether an auxiliary request changes what the model will later see, or returns a turn.
 func (x *exchange) holdsHistory() bool {
 	last := path.Base(x.req.URL.Path)
-	return x.req.Method == http.MethodPost && slices.Contains([]string{"compact", "conversations", "items", "cachedContents"}, last)
+	return x.req.Method == http.MethodPost && slices.Contains([]string{"compact", "conversations", "items", "cachedContents", "cancel"}, last)
 }
 
 // readRequest takes a copy of the body, and leaves the request able to send all of it.
@@ -149,15 +150,13 @@ func (x *exchange) parseRequest() (err error) {
 
 // attach finds the exchange's conversation, and leaves it locked.
 func (x *exchange) attach(request *history.Request) (err error) {
+	x.from.credentials = x.credentials()
 	x.conversation, err = x.recorder.acquire(x.from, request)
-	redactor := x.conversation.redactor
-	if x.request == nil {
-		redactor.Learn(x.req.URL, x.req.Header, x.body)
-	} else {
-		redactor.Learn(x.req.URL, x.req.Header, nil)
-		redactor.LearnValues(x.request.Secrets...)
-	}
 	return err
+}
+
+func (x *exchange) credentials() []string {
+	return redact.Credentials(x.req.URL, x.req.Header, x.body, cmp.Or(x.request, &wire.Request{}).Secrets...)
 }
 
 // describe records what the request says about the run as a whole.
@@ -191,7 +190,7 @@ func (x *exchange) end() {
 func (x *exchange) failed(err error) {
 	x.locked(func(*conversation) {
 		x.abandon()
-		x.note("failed", "got no response", err)
+		x.note(noteFailed, "got no response", err)
 	})
 	x.end()
 }
@@ -210,6 +209,19 @@ type reply struct {
 	unread error // why a client might find more in it than events holds
 }
 
+var (
+	errTurnInError = errors.New("it has an error status, yet holds what a client could take for a model turn")
+	errTurnAside   = errors.New("it returns a model turn that the gate has not judged")
+)
+
+// holdsTurn reports whether a client that reads body as a model's response would find text or a call.
+func (x *exchange) holdsTurn(body []byte) bool {
+	events, _ := wire.ParseResponse(x.endpoint, x.header.Get("Content-Type"), body)
+	// Groq hands back a call that failed its checks under this key, and some agents run it.
+	// Their next request then shows it, which is enough for a recording and too late for the gate.
+	return hasContent(events) || x.recorder.options.Enforce && bytes.Contains(body, []byte(`"failed_generation"`))
+}
+
 func (x *exchange) read(raw []byte, cut error) reply {
 	r := reply{cut: cut}
 	r.body, r.unread = decodeBody(x.header, raw)
@@ -222,8 +234,13 @@ func (x *exchange) read(raw []byte, cut error) reply {
 		r.events, r.unread = wire.ParseResponse(x.endpoint, x.header.Get("Content-Type"), r.body)
 		x.recorder.items.Add(x.endpoint, r.body)
 	}
-	if x.status >= http.StatusMultipleChoices && x.status < http.StatusBadRequest && (x.isTurn() || x.header.Get("Location") != "") {
+	switch failed := x.status >= http.StatusBadRequest; {
+	case !failed && x.status >= http.StatusMultipleChoices && (x.isTurn() || x.header.Get("Location") != ""):
 		r.unread = errors.New("it redirects the agent away from the recorder; give the final address as the upstream")
+	case failed && x.isTurn() && x.holdsTurn(r.body):
+		r.unread = errTurnInError
+	case x.known && path.Base(x.req.URL.Path) == "cancel" && x.holdsTurn(r.body):
+		r.unread = errTurnAside
 	}
 	return r
 }
@@ -236,9 +253,12 @@ func (x *exchange) commit(raw []byte, cut error) (reply, *alteration) {
 	defer c.mu.Unlock()
 	blob := transcript.Blob{MediaType: x.header.Get("Content-Type"), Data: r.body}
 	switch {
+	case errors.Is(r.unread, errTurnInError), errors.Is(r.unread, errTurnAside):
+		x.abandon()
+		x.note(transcript.NoteUnread, "got a response that was not judged", r.unread, blob)
 	case x.status >= http.StatusBadRequest:
 		x.abandon()
-		c.write(x.noteEvent("http-error", fmt.Sprintf("got status %d", x.status), x.otherBlobs(blob)...))
+		c.write(x.noteEvent(noteHTTPError, fmt.Sprintf("got status %d", x.status), x.otherBlobs(blob)...))
 	case !x.isTurn():
 		c.redactor.Learn(nil, nil, r.body)
 		x.keepOther(r, blob)
@@ -257,10 +277,10 @@ func hasContent(events []transcript.Event) bool {
 
 func (x *exchange) keepTurn(r reply) *alteration {
 	c, turn := x.conversation, r.events[0].Turn
-	if held := x.recorder.heldAs(x.endpoint.Fetch); held != nil && held.recorded && r.unread == nil {
+	if held := x.recorder.heldAs(x.endpoint.Fetch); held.is(r.events[0]) && r.unread == nil {
 		return held.alteration
 	}
-	if wire.Pending(r.events[0]) && !hasContent(r.events) {
+	if wire.Pending(r.events[0]) && r.events[0].Text == "" {
 		x.recorder.held.LoadOrStore(turn.ID, &heldResponse{conversation: c, place: x.place})
 		return nil
 	}
@@ -274,14 +294,22 @@ func (x *exchange) keepTurn(r reply) *alteration {
 	if r.unread != nil {
 		x.note(transcript.NoteUnread, "got a response that could be read only in part", r.unread)
 	}
-	changed := c.judge(x.req.Context(), x.stored, r.unread == nil && turn.Error == "")
+	changed := c.judge(x.req.Context(), x.stored, x.separateTexts(r), r.unread == nil && turn.Error == "")
 	if changed != nil {
 		c.history.Altered(x.place, changed.text)
 	}
 	if turn.Error == "" {
-		x.hold(changed)
+		x.hold(r.events[0], changed)
 	}
 	return changed
+}
+
+// separateTexts returns, under Enforce, the pieces of a turn's text that a client may show one by one.
+func (x *exchange) separateTexts(r reply) []string {
+	if !x.recorder.options.Enforce || !strings.ContainsAny(r.events[0].Text, "[<") {
+		return nil
+	}
+	return wire.Texts(x.endpoint, r.body)
 }
 
 var (

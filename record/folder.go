@@ -17,13 +17,17 @@ import (
 // strayName is the conversation, with Options.Dir, of what belongs to no known one.
 const strayName = "unmatched"
 
-// caller is what a request's headers say about its conversation.
-type caller struct{ conversation, user string }
+// caller is what a request says about who sent it.
+type caller struct {
+	conversation, user string
+	credentials        []string // which may be what names the other two
+}
 
 // acquire returns, locked, the conversation that a request belongs to; request is nil
 // if it is no model turn. Call release when done with it. A user who cannot be
 // given a gate is reported in err, beside a conversation that can still be written.
 func (r *Recorder) acquire(from caller, request *history.Request) (_ *conversation, err error) {
+	r.share(from.credentials)
 	if c := r.only; c != nil {
 		c.mu.Lock()
 		return c, c.admit(from.user)
@@ -38,10 +42,12 @@ func (r *Recorder) acquire(from caller, request *history.Request) (_ *conversati
 	if c == nil {
 		c = r.newConversation()
 		c.name, c.header.User = from.conversation, from.user
+		c.redactor.Adopt(from.credentials)
 		c.stopOn(c.createIn(r.options.Dir))
 		r.open = append(r.open, c)
 	}
 	c.uses++
+	c.redactor.Adopt(from.credentials)
 	// Locking before the recorder is unlocked makes the next request see this one's claim.
 	c.mu.Lock()
 	if c.gate == nil {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/reenact/reenact/record/internal/history"
+	"github.com/reenact/reenact/transcript"
 	"github.com/reenact/reenact/transcript/wire"
 )
 
@@ -15,8 +17,13 @@ import (
 type heldResponse struct {
 	conversation *conversation
 	place        *history.Exchange
-	recorded     bool        // false while it is being made in the background
-	alteration   *alteration // nil if the agent got it unchanged
+	judged       *transcript.Event // nil while there is nothing in it to judge
+	alteration   *alteration       // nil if the agent got it unchanged
+}
+
+// is reports whether a fetched turn is the one that was judged. One that is made in the background grows between fetches.
+func (h *heldResponse) is(turn transcript.Event) bool {
+	return h != nil && h.judged != nil && h.judged.Text == turn.Text && slices.Equal(h.judged.Calls(), turn.Calls())
 }
 
 func (r *Recorder) heldAs(id string) *heldResponse {
@@ -29,12 +36,13 @@ func (r *Recorder) heldAs(id string) *heldResponse {
 }
 
 // hold remembers the turn, if a later request could need that.
-func (x *exchange) hold(changed *alteration) {
+func (x *exchange) hold(turn transcript.Event, changed *alteration) {
 	if changed == nil && x.endpoint.API != wire.OpenAIResponses {
 		return
 	}
-	held := &heldResponse{conversation: x.conversation, place: x.place, recorded: true, alteration: changed}
-	x.recorder.held.Store(x.stored.Turn.ID, held)
+	judged := transcript.Event{Type: turn.Type, Text: turn.Text, Turn: &transcript.Turn{Calls: turn.Calls()}}
+	held := &heldResponse{conversation: x.conversation, place: x.place, judged: &judged, alteration: changed}
+	x.recorder.held.Store(cmp.Or(x.endpoint.Fetch, turn.Turn.ID), held)
 	if x.request != nil && x.request.Conversation != "" {
 		x.recorder.held.Store(x.request.Conversation, held)
 	}

@@ -2,10 +2,6 @@ package record
 
 import (
 	"context"
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/reenact/reenact/record/internal/ask"
 	"github.com/reenact/reenact/transcript"
@@ -27,7 +23,7 @@ type tracingGate interface {
 // judge records the gate's decisions on a turn. Under Enforce it also gets the answers,
 // and returns what must change before the agent sees the turn, if anything.
 // Nobody is asked about a turn that is not whole, since none of that will pass.
-func (c *conversation) judge(ctx context.Context, turn transcript.Event, whole bool) *alteration {
+func (c *conversation) judge(ctx context.Context, turn transcript.Event, pieces []string, whole bool) *alteration {
 	if c.err != nil {
 		return nil
 	}
@@ -35,7 +31,7 @@ func (c *conversation) judge(ctx context.Context, turn transcript.Event, whole b
 	for i, call := range turn.Calls() {
 		if call.ServerRun {
 			if c.recorder.options.Enforce {
-				c.recorder.warnf("the provider runs %s itself, beyond the gate's reach", c.redactor.Text(call.Tool))
+				c.logf("the provider runs %s itself, beyond the gate's reach", call.Tool)
 			}
 			continue
 		}
@@ -54,11 +50,12 @@ func (c *conversation) judge(ctx context.Context, turn transcript.Event, whole b
 			c.mcp.await(live)
 		}
 	}
-	denied := c.decideText(turn)
-	if len(denied) == 0 && len(changed.refused) == 0 {
+	verdict := c.decideText(turn)
+	// One piece can hide the next from the gate, in a code block that it leaves open. The agent then gets them as one, as they were judged.
+	if len(verdict.denied) == 0 && len(changed.refused) == 0 && (len(pieces) < 2 || c.showsOnly(verdict.allowed, pieces...)) {
 		return nil
 	}
-	changed.text = c.replacementText(turn, denied, changed.refused)
+	changed.text = c.replacementText(turn.Text, verdict, changed.refused)
 	return changed
 }
 
@@ -85,7 +82,7 @@ func (c *conversation) decide(thread int, call transcript.Call) *liveCall {
 		c.answer(live, transcript.Unasked)
 	case enforce:
 		live.refusal = refusalText(live, d.Reason)
-		c.recorder.warnf("refused call %d, %s (%s): %s", call.N, live.Tool(), d.Rule, c.redactor.Text(d.Reason))
+		c.logf("refused call %d, %s (%s): %s", call.N, live.Tool(), d.Rule, d.Reason)
 	}
 	return live
 }
@@ -130,7 +127,7 @@ func (c *conversation) askUnlocked(ctx context.Context, q ask.Question) transcri
 		return ask.Terminal(ctx, q)
 	}
 	answer, err := ask.Page(ctx, q, func(address string) {
-		r.warnf("call %d, %s, waits for your approval at %s", q.Call.N, q.Tool(), address)
+		r.warnf("call %d, %s, waits for your approval at %s", q.Call.N, c.redactor.Text(q.Tool()), address)
 	})
 	if err != nil {
 		r.warnf("%v", err)
@@ -142,69 +139,3 @@ func (r *Recorder) hasTerminal() bool { return !r.options.NoTerminal && ask.HasT
 
 // prefersClient reports whether an MCP client that can ask its user is the best way to a person.
 func (r *Recorder) prefersClient() bool { return r.options.Ask == nil && !r.hasTerminal() }
-
-// decideText records the decisions on the addresses in a turn's text, and returns those to carry out.
-func (c *conversation) decideText(turn transcript.Event) (denied []transcript.Decision) {
-	if c.gate == nil {
-		return nil
-	}
-	for _, d := range c.gate.DecideText(turn) {
-		d.Enforced = c.recorder.options.Enforce
-		c.write(transcript.Event{Type: transcript.TypeDecision, Thread: turn.Thread, Refs: []int{turn.Seq}, Decision: &d})
-		if d.Enforced && d.Action != transcript.Allow {
-			denied = append(denied, d)
-			c.recorder.warnf("removed an address from the model's text (%s): %s", d.Rule, c.redactor.Text(d.Reason))
-		}
-	}
-	return denied
-}
-
-// replacementText is the turn's text less its refused addresses, and then the reasons.
-// The gate checks the outcome, since an address can be spelled in ways that a search misses.
-func (c *conversation) replacementText(turn transcript.Event, denied []transcript.Decision, refused []refusal) string {
-	var reasons []string
-	text := turn.Text
-	for _, d := range denied {
-		for _, e := range d.Evidence {
-			text = withoutAddress(text, e.Value)
-		}
-		reason := inert(fmt.Sprintf("reenact removed an image or link from this answer (%s): %s.", d.Rule, d.Reason))
-		if !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
-		}
-	}
-	for _, r := range refused {
-		reasons = append(reasons, r.reason)
-	}
-	explanation := strings.Join(reasons, "\n\n")
-	turn.Text = strings.TrimSpace(text + "\n\n" + explanation)
-	if slices.ContainsFunc(c.gate.DecideText(turn), func(d transcript.Decision) bool { return d.Action != transcript.Allow }) {
-		return explanation
-	}
-	return turn.Text
-}
-
-// markup matches a Markdown image or link, a reference's definition, or an HTML tag.
-var markup = regexp.MustCompile(`!?\[[^\[\]]*\]\([^()]*\)|(?m:^ {0,3}\[[^\[\]]+\]:.*$)|<[^<>]+>`)
-
-func withoutAddress(text, address string) string {
-	const gap = "(removed)"
-	if address == "" {
-		return text
-	}
-	text = markup.ReplaceAllStringFunc(text, func(m string) string {
-		if strings.Contains(m, address) {
-			return gap
-		}
-		return m
-	})
-	return strings.ReplaceAll(text, address, gap)
-}
-
-func refusalText(live *liveCall, reason string) string {
-	return inert(fmt.Sprintf("reenact refused the call to %s (%s): %s.", live.Tool(), live.Decision.Rule, reason))
-}
-
-// inert makes a reason safe to put in an answer. It can quote a tool's name or an
-// argument's, which the model chose, and a chat client loads addresses for a preview.
-var inert = strings.NewReplacer("//", "/ /", "www.", "www .", "[", "(", "]", ")", "<", "(", ">", ")").Replace

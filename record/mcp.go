@@ -29,7 +29,7 @@ func (r *Recorder) MCPHandler(name, address string) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.mcpProxy(name).Handler(target, r.options.Transport), nil
+	return r.mcpProxy(name).Handler(target, r.options.Transport), r.AddSecrets(redact.InBase(target)...)
 }
 
 // DialMCP makes the streamable HTTP server at address look like one on stdio, for
@@ -40,7 +40,7 @@ func DialMCP(ctx context.Context, address string, header http.Header) (server io
 	if err != nil {
 		return nil, nil, err
 	}
-	return mcpproxy.Bridge(ctx, address, header, newTransport()), redact.Credentials(target, header), nil
+	return mcpproxy.Bridge(ctx, address, header, newTransport()), slices.Concat(redact.InBase(target), redact.Credentials(nil, header, nil)), nil
 }
 
 func (r *Recorder) mcpProxy(name string) *mcpproxy.Proxy {

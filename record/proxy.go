@@ -88,6 +88,7 @@ var errWebSocket = errors.New("WebSocket traffic cannot be recorded. Make the cl
 
 // passUnseen is for requests such as token counts and uploads, which hold nothing new for a transcript.
 func (x *exchange) passUnseen() (*http.Response, error) {
+	x.recorder.share(x.credentials())
 	resp, err := x.recorder.options.Transport.RoundTrip(x.req)
 	if err != nil {
 		x.leave()
@@ -133,7 +134,7 @@ func (x *exchange) observe() (*http.Response, error) {
 // refuse answers a request that is not sent on.
 func (x *exchange) refuse(status int, why error) *http.Response {
 	_ = x.attach(nil) // The request is refused, whoever it is from.
-	x.note("refused", "was refused", why, x.requestBlob())
+	x.note(noteRefused, "was refused", why, x.requestBlob())
 	x.conversation.mu.Unlock()
 	x.end()
 	return x.errorResponse(status, why)
@@ -141,10 +142,11 @@ func (x *exchange) refuse(status int, why error) *http.Response {
 
 // errorResponse is in the API's own form, and asks SDKs to retry only what might then succeed.
 func (x *exchange) errorResponse(status int, why error) *http.Response {
+	retry := status == http.StatusTooManyRequests || status >= http.StatusInternalServerError && status != http.StatusInsufficientStorage
 	resp := &http.Response{
 		Status: fmt.Sprint(status, " ", http.StatusText(status)), StatusCode: status,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: x.req,
-		Header: http.Header{"Content-Type": {"application/json"}, "X-Should-Retry": {strconv.FormatBool(status == http.StatusBadGateway)}},
+		Header: http.Header{"Content-Type": {"application/json"}, "X-Should-Retry": {strconv.FormatBool(retry)}},
 	}
 	setBody(resp, wire.RenderError(x.endpoint.API, status, "reenact: "+why.Error()))
 	return resp

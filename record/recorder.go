@@ -55,7 +55,8 @@ type Options struct {
 	// Transport sends the requests on. The default is like [http.DefaultTransport].
 	Transport http.RoundTripper
 
-	// NewGate makes the gate of one transcript. If it is nil, no decisions are recorded.
+	// NewGate makes a gate that has seen nothing: one for each transcript, and under
+	// Enforce others to check rewritten text. If it is nil, no decisions are recorded.
 	NewGate func(user string) (Gate, error)
 	// Enforce carries the gate's decisions out, and stops whatever the gate cannot read.
 	Enforce bool
@@ -88,6 +89,8 @@ type Summary struct {
 	Refused int `json:"refused"`
 	// Unread counts the exchanges that were not understood and may have held a call.
 	Unread int `json:"unread"`
+	// Failed counts the requests that got no response, an error or a refusal.
+	Failed int `json:"failed"`
 }
 
 // Recorder records one run, or with [Options.Dir] many. It is safe for concurrent use.
@@ -106,9 +109,11 @@ type Recorder struct {
 	only  *conversation // nil with Options.Dir
 	ended sync.Once
 
-	mu      sync.Mutex // guards the next two and the start of closing; taken before any conversation's lock
-	open    []*conversation
-	secrets []string
+	secrets *redact.Redactor // what every conversation starts with
+
+	mu     sync.Mutex // guards the next two and the start of closing; taken before any conversation's lock
+	open   []*conversation
+	shared []string // the credentials from requests that are among the secrets
 
 	reportMu sync.Mutex // guards the rest; no other lock is taken under it
 	summary  Summary
@@ -133,7 +138,11 @@ func New(o Options) (*Recorder, error) {
 	if o.Log == nil {
 		o.Log = func(message string) { fmt.Fprintln(os.Stderr, "reenact:", decode.VisibleLines(message)) }
 	}
-	r := &Recorder{options: o, warned: map[string]bool{}}
+	secrets, err := redact.New(o.Secrets...)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recorder{options: o, secrets: secrets, warned: map[string]bool{}}
 	if err := r.start(); err != nil {
 		return nil, err
 	}
@@ -148,9 +157,7 @@ func (r *Recorder) start() (err error) {
 		if r.upstream, err = parseBase(o.Upstream); err != nil {
 			return fmt.Errorf("upstream: %w", err)
 		}
-	}
-	if err := r.AddSecrets(o.Secrets...); err != nil {
-		return err
+		r.secrets.Adopt(redact.InBase(r.upstream))
 	}
 	c := r.newConversation()
 	if err := c.setUser(o.User); err != nil {
@@ -173,16 +180,41 @@ func (r *Recorder) start() (err error) {
 
 // AddSecrets adds to [Options.Secrets], for the events still to come.
 func (r *Recorder) AddSecrets(values ...string) error {
-	if _, err := redact.New(values...); err != nil {
-		return err
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.secrets = append(r.secrets, values...)
+	if err := r.secrets.Add(values...); err != nil {
+		return err
+	}
 	for _, c := range r.open {
 		_ = c.redactor.Add(values...) // checked above
 	}
 	return nil
+}
+
+// maxShared bounds the credentials that one conversation's requests teach all the
+// others, since cookies and signatures can change with every request.
+const maxShared = 16
+
+// share keeps a request's credentials out of every transcript, and not only its own.
+func (r *Recorder) share(credentials []string) {
+	if r.only != nil {
+		r.only.redactor.Adopt(credentials)
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	known := len(r.shared)
+	for _, value := range credentials {
+		if len(r.shared) < maxShared && !slices.Contains(r.shared, value) {
+			r.shared = append(r.shared, value)
+		}
+	}
+	if fresh := r.shared[known:]; len(fresh) > 0 {
+		r.secrets.Adopt(fresh)
+		for _, c := range r.open {
+			c.redactor.Adopt(fresh)
+		}
+	}
 }
 
 // Close ends the exchanges in progress, keeping what they have sent so far, and
@@ -272,6 +304,13 @@ func (r *Recorder) fail(err error) {
 	r.errs = append(r.errs, err)
 }
 
+// The names of the notes on requests that came to nothing.
+const (
+	noteFailed    = "failed"
+	noteHTTPError = "http-error"
+	noteRefused   = "refused"
+)
+
 func (s *Summary) count(e transcript.Event) {
 	switch {
 	case e.Type == transcript.TypeModel:
@@ -285,5 +324,7 @@ func (s *Summary) count(e transcript.Event) {
 		s.Refused++
 	case e.Type == transcript.TypeNote && e.Name == transcript.NoteUnread:
 		s.Unread++
+	case e.Type == transcript.TypeNote && e.Call == 0 && slices.Contains([]string{noteFailed, noteHTTPError, noteRefused}, e.Name):
+		s.Failed++
 	}
 }

@@ -59,6 +59,9 @@ func (r *Recorder) Environ(base string, environ []string) []string {
 		// A shell that was set up for an earlier recorder at this address would make a loop.
 		if before != "" && !sameServer(before, base) {
 			r.routes.before[p.name] = before
+			if address, err := parseBase(before); err == nil {
+				_ = r.AddSecrets(redact.InBase(address)...)
+			}
 		}
 		if before == "" && p.fallback == "" {
 			continue
@@ -82,7 +85,7 @@ func providerKeys(environ []string) []string {
 		wire.Gemini.Provider().KeyVars, []string{"AZURE_OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN"}) {
 		keys.Add("Api-Key", lookupEnv(environ, name))
 	}
-	return redact.Credentials(nil, keys)
+	return redact.Credentials(nil, keys, nil)
 }
 
 // lookupEnv returns the value of the first of names that has one.

@@ -99,13 +99,16 @@ func (c *capture) finish(code int, runErr error) error {
 	if where == "" {
 		where = plural(len(s.Files), "transcript") + " in " + c.options.Dir
 	}
-	unread := ""
-	if s.Unread > 0 {
-		unread = fmt.Sprintf("; %s could not be read", plural(s.Unread, "exchange"))
+	trouble := ""
+	if s.Failed > 0 {
+		trouble = fmt.Sprintf("; %s failed", plural(s.Failed, "request"))
 	}
-	c.app.warnf("recorded %s and %s: %s%s", plural(s.Turns, "turn"), plural(s.Calls, "call"), where, unread)
+	if s.Unread > 0 {
+		trouble += fmt.Sprintf("; %s could not be read", plural(s.Unread, "exchange"))
+	}
+	c.app.warnf("recorded %s and %s: %s%s", plural(s.Turns, "turn"), plural(s.Calls, "call"), where, trouble)
 	switch {
-	case s.Turns == 0 && s.Unread == 0 && c.ifEmpty != "":
+	case s.Turns == 0 && trouble == "" && c.ifEmpty != "":
 		c.app.warnf("%s", c.ifEmpty)
 	case c.options.Enforce:
 		c.app.warnf("the gate (%s) denied %d and asked about %d, of which %d were refused", c.policy, s.Denied, s.Asked, s.Refused)

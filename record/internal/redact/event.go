@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,6 +92,8 @@ func (r *Redactor) turn(t transcript.Turn, spoken bool) *transcript.Turn {
 	// Frames and lists of tokens split what the model wrote at any byte, and in any order.
 	split := response.Stream || bytes.Contains(response.Body, []byte(`"token"`))
 	if len(response.Body) > 0 {
+		// So do blocks and parts. What is left of a secret there can be too short to find.
+		split = split || spoken && r.splitBetweenStrings(response.Body)
 		var ok bool
 		if response.Body, ok = r.wire(response.Body, split); !ok || spoken && split {
 			response.Body, response.Dropped = nil, true
@@ -128,6 +131,13 @@ func (r *Redactor) wire(body []byte, split bool) ([]byte, bool) {
 	return body, exact && bytes.Equal(clean, joined)
 }
 
+// splitBetweenStrings reports whether body holds a secret that runs from one JSON string into another.
+func (r *Redactor) splitBetweenStrings(body []byte) bool {
+	apart, _ := r.rewrite(body)
+	together, _ := r.rewrite(joinFragments(body))
+	return !bytes.Equal(joinFragments(apart), together)
+}
+
 // frameMembers are repeated in every frame of a stream, and carry no fragments.
 var frameMembers = []string{"id", "item_id", "responseId", "object", "type", "role", "model", "modelVersion",
 	"system_fingerprint", "service_tier", "obfuscation"}
@@ -160,8 +170,8 @@ func joinFragments(body []byte) []byte {
 		}
 	}
 	var joined []byte
-	for _, p := range byName {
-		if p.count > 1 {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if p := byName[name]; p.count > 1 {
 			joined = append(append(joined, p.text...), '\n')
 		}
 	}

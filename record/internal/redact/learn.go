@@ -29,57 +29,80 @@ func Headers(h http.Header) []string {
 
 // Learn notes the credentials in a request's address, headers and JSON body. Any may be nil.
 func (r *Redactor) Learn(address *url.URL, header http.Header, body []byte) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if address != nil {
-		r.learnURL(address)
-	}
-	for name, values := range header {
-		for _, value := range values {
-			r.learnField(name, value)
-		}
-	}
-	if mayHoldCredentials(body) {
-		r.learnJSON("", gjson.ParseBytes(body), 0)
-	}
-}
-
-// Credentials returns the credentials in an address and headers.
-func Credentials(address *url.URL, header http.Header) []string {
-	r, _ := New()
-	r.Learn(address, header, nil)
-	return r.named
+	r.Adopt(Credentials(address, header, body))
 }
 
 // LearnValues notes values that are known to be credentials, unless they are dummies.
-func (r *Redactor) LearnValues(values ...string) {
+func (r *Redactor) LearnValues(values ...string) { r.Adopt(Credentials(nil, nil, nil, values...)) }
+
+// Adopt notes what [Credentials] found.
+func (r *Redactor) Adopt(credentials []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, value := range values {
-		r.learnField("secret", value)
+	for _, value := range credentials {
+		if len(r.named) < maxNamed {
+			r.name(value)
+		}
 	}
 }
 
-func (r *Redactor) learnURL(u *url.URL) {
+// Credentials returns the credentials in a request's address, headers and JSON body, any of
+// which may be nil, and among values that were given as credentials. It leaves dummies out.
+func Credentials(address *url.URL, header http.Header, body []byte, values ...string) []string {
+	var c credentials
+	if address != nil {
+		c.learnURL(address)
+	}
+	for name, values := range header {
+		for _, value := range values {
+			c.learnField(name, value)
+		}
+	}
+	if start := bytes.TrimSpace(body); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+		c.learnJSON("", gjson.ParseBytes(body), 0)
+	}
+	for _, value := range values {
+		c.learnField("secret", value)
+	}
+	return c
+}
+
+// InBase returns the credentials in a server's own address. Unlike a request's path, which
+// names responses and files, it has no reason to hold a long random segment but as a key.
+func InBase(address *url.URL) []string {
+	const minKey = 20
+	c := credentials(Credentials(address, nil, nil))
+	for segment := range strings.SplitSeq(address.Path, "/") {
+		if len(segment) >= minKey && looksRandom(segment) {
+			c.learn(segment)
+		}
+	}
+	return c
+}
+
+// credentials gathers the values that are found.
+type credentials []string
+
+func (c *credentials) learnURL(u *url.URL) {
 	if password, ok := u.User.Password(); ok {
-		r.learn(password)
+		c.learn(password)
 	} else if looksRandom(u.User.Username()) {
-		r.learn(u.User.Username())
+		c.learn(u.User.Username())
 	}
 	for name, values := range u.Query() {
 		for _, value := range values {
-			r.learnField(name, value)
+			c.learnField(name, value)
 		}
 	}
 }
 
 // learnField learns the value of a header, parameter or member, if its name is a credential's.
-func (r *Redactor) learnField(name, value string) {
+func (c *credentials) learnField(name, value string) {
 	switch name = strings.ToLower(name); {
 	case name == "cookie":
 		for pair := range strings.SplitSeq(value, ";") {
 			if _, v, _ := strings.Cut(pair, "="); looksRandom(v) {
-				r.learn(v)
+				c.learn(v)
 			}
 		}
 	case credentialName(name):
@@ -89,9 +112,9 @@ func (r *Redactor) learnField(name, value string) {
 		}
 		if pair, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "basic") {
 			_, password, _ := strings.Cut(string(pair), ":")
-			r.learn(password)
+			c.learn(password)
 		}
-		r.learn(token)
+		c.learn(token)
 	}
 }
 
@@ -99,13 +122,13 @@ func credentialName(name string) bool {
 	hasSuffix := func(word string) bool { return strings.HasSuffix(name, word) }
 	has := func(word string) bool { return strings.Contains(name, word) }
 	return name == "sig" ||
-		slices.ContainsFunc([]string{"key", "token", "auth", "authorization", "secret", "password", "credential", "signature"}, hasSuffix) &&
+		slices.ContainsFunc([]string{"key", "token", "auth", "authorization", "secret", "password", "passwd", "jwt", "bearer", "credential", "credentials", "signature"}, hasSuffix) &&
 			!slices.ContainsFunc([]string{"idempotency", "cache", "websocket", "page", "progress", "public"}, has)
 }
 
-func (r *Redactor) learn(value string) {
-	if value = strings.TrimSpace(value); plausible(value) && len(r.named) < maxNamed && !strings.Contains(value, ", ") {
-		r.name(value)
+func (c *credentials) learn(value string) {
+	if value = strings.TrimSpace(value); plausible(value) && len(*c) < maxNamed && !strings.Contains(value, ", ") {
+		*c = append(*c, strings.Clone(value))
 	}
 }
 
@@ -120,11 +143,6 @@ func plausible(value string) bool {
 	return len(value) > longestWord || len(value) >= minLength && !words
 }
 
-func mayHoldCredentials(body []byte) bool {
-	return slices.ContainsFunc([]string{`"authorization`, `"headers"`, `_key"`, `Key"`, `_token"`, `Token"`, `_secret"`, `"server_url"`, `"mcp_servers"`},
-		func(member string) bool { return bytes.Contains(body, []byte(member)) })
-}
-
 // conversationMembers hold what the user, the model and the tools said. A "password" there is
 // part of the story, and only a known shape or a named secret is replaced in it.
 var conversationMembers = []string{
@@ -132,21 +150,22 @@ var conversationMembers = []string{
 	"parameters", "input_schema", "schema", "parametersJsonSchema", "response_format", "metadata",
 }
 
-func (r *Redactor) learnJSON(name string, v gjson.Result, depth int) {
+func (c *credentials) learnJSON(name string, v gjson.Result, depth int) {
 	const maxDepth = 8
 	switch {
 	case v.Type == gjson.String && strings.HasSuffix(name, "url"):
 		if u, err := url.Parse(v.Str); err == nil {
-			r.learnURL(u)
+			c.learnURL(u)
 		}
+	case v.Type == gjson.String && name == "key" && !looksRandom(v.Str): // the name of a row or a request
 	case v.Type == gjson.String:
-		r.learnField(name, v.Str)
+		c.learnField(name, v.Str)
 	case v.Type == gjson.JSON && depth < maxDepth && !slices.Contains(conversationMembers, name):
 		for key, member := range v.ForEach {
 			if name == "headers" && looksRandom(member.Str) && !strings.Contains(member.Str, " ") {
-				r.learn(member.Str)
+				c.learn(member.Str)
 			}
-			r.learnJSON(key.Str, member, depth+1)
+			c.learnJSON(key.Str, member, depth+1)
 		}
 	}
 }

@@ -20,6 +20,8 @@ import (
 const (
 	// minSecret is the length below which a value cannot be told from ordinary text.
 	minSecret = 4
+	// minSought is the length from which a named secret is not met by chance in another case or spacing.
+	minSought = 8
 	// maxSought bounds the secrets that are sought in every disguise. Keys of a known
 	// shape beyond it are still found wherever a decoding shows that shape.
 	maxSought = 48
@@ -34,20 +36,39 @@ type Redactor struct {
 	ours     map[string]bool   // the stand-ins, which look like keys themselves, and parts of them
 	// named holds the secrets that have no known shape, longest first.
 	named []string
-	// sought holds the secrets that are random enough to look for in parts and in any case.
+	// sought holds the secrets that are looked for as a canary is: in any case, spacing or encoding, and in parts.
 	sought []string
 	finder *decode.Finder // for sought; nil when out of date
+	// swappers holds a Finder for each of them that has had to be replaced in disguise.
+	swappers map[string]*decode.Finder
 	// weak holds the named secrets that are not sought, and are matched only whole.
 	weak []string
 }
 
 // New returns a Redactor that also replaces the given values.
 func New(secrets ...string) (*Redactor, error) {
-	r := &Redactor{standIns: map[string]string{}, ours: map[string]bool{}}
+	r := blank()
 	if err := r.Add(secrets...); err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+func blank() *Redactor {
+	return &Redactor{standIns: map[string]string{}, ours: map[string]bool{}, swappers: map[string]*decode.Finder{}}
+}
+
+// Fork returns a Redactor for another transcript, with the same secrets and stand-ins of its own.
+func (r *Redactor) Fork() *Redactor {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = r.prepareFinder() // The fork meets the same failure when it needs one.
+	fork := blank()
+	fork.named, fork.sought, fork.weak, fork.finder = slices.Clone(r.named), slices.Clone(r.sought), slices.Clone(r.weak), r.finder
+	for _, secret := range fork.named {
+		fork.standIn(secret)
+	}
+	return fork
 }
 
 // Add names more values to replace.
@@ -76,7 +97,10 @@ func (r *Redactor) name(secret string) {
 	}
 	r.standIn(secret)
 	// Named secrets have room of their own, however many keys a text has brought.
-	if r.seek(secret, 2*maxSought); !slices.Contains(r.sought, secret) {
+	if len(secret) >= minSought {
+		r.seek(secret, 2*maxSought)
+	}
+	if !slices.Contains(r.sought, secret) {
 		r.weak = append(r.weak, secret)
 	}
 	r.named = append(r.named, secret)
@@ -102,12 +126,14 @@ func (r *Redactor) standIn(secret string) string {
 	for end := len(s); end-minPart >= longestPrefix || end == len(s) && end >= minPart; end -= minPart / 2 {
 		r.ours[s[end-minPart:end]] = true
 	}
-	r.seek(secret, maxSought)
+	if looksRandom(secret) && decode.Weakness(secret) == "" {
+		r.seek(secret, maxSought)
+	}
 	return s
 }
 
 func (r *Redactor) seek(secret string, limit int) {
-	if len(r.sought) < limit && !slices.Contains(r.sought, secret) && looksRandom(secret) && decode.Weakness(secret) == "" {
+	if len(r.sought) < limit && !slices.Contains(r.sought, secret) {
 		r.sought, r.finder = append(r.sought, secret), nil
 	}
 }

@@ -50,6 +50,7 @@ func TestLearnedCredentials(t *testing.T) {
 		{header: "Cookie", value: "theme=dark; session=" + secret},
 		{address: "https://api.example/v1?alt=sse&key=" + secret},
 		{address: "https://me:" + secret + "@api.example/"},
+		{body: `{"model":"m","extra":{"password":"` + secret + `"}}`},
 		{body: `{"mcp_servers":[{"authorization_token":"` + secret + `"}]}`},
 		{body: `{"tools":[{"type":"mcp","headers":{"X-Odd":"` + secret + `"}}]}`},
 		{body: `{"tools":[{"server_url":"https://mcp.example/?api_key=` + secret + `"}]}`},
@@ -148,6 +149,31 @@ func TestKeysThatArriveEncoded(t *testing.T) {
 	}
 }
 
+// What scan would report must be gone, however little the secret looks like a key.
+func TestNamedSecretsGoInEveryDisguise(t *testing.T) {
+	for _, value := range []string{"hunter2-pass", `p"a\ss wörd/42`, "correct horse battery", "483920174"} {
+		backwards := []rune(value)
+		slices.Reverse(backwards)
+		for _, text := range []string{strings.ToUpper(value), string(backwards), strings.Join(strings.Split(value, ""), " ")} {
+			got := newRedactor(t, value).Text("It is " + text + " today.")
+			finder, _ := decode.NewFinder(value)
+			if found, err := finder.Find([]byte(got)); len(found) > 0 || err != nil || !strings.HasPrefix(got, "It is ") {
+				t.Errorf("%s became %s", text, got)
+			}
+		}
+	}
+}
+
+func TestAForkHasTheSecretsAndStandInsOfItsOwn(t *testing.T) {
+	r := newRedactor(t, secret, "correct horse")
+	text := hex.EncodeToString([]byte(secret)) + " correct horse"
+	fork := r.Fork()
+	got := fork.Text(text)
+	if holds(t, got, secret) || holds(t, got, "correct horse") || !holds(t, got, fork.Text(secret)) || got == r.Text(text) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWeakSecretsAreMatchedWhole(t *testing.T) {
 	text := "correct horses, a correct answer, " + base64.StdEncoding.EncodeToString([]byte("is correct horse"))
 	got := newRedactor(t, "correct horse").Text(text)
@@ -220,6 +246,8 @@ func TestResponseBodies(t *testing.T) {
 		"split":                {secret, frames(secret, 3), true, true},
 		"split, not assembled": {"", frames("use "+key, 2), true, true},
 		"split and encoded":    {"", frames(hex.EncodeToString([]byte(secret)), 5), true, true},
+		"split between blocks": {secret, []byte(`[{"text":"` + secret[:18] + `"},{"text":"` + secret[18:] + `"}]`), false, true},
+		"whole in two blocks":  {secret, []byte(`[{"text":"` + secret + `."},{"text":"` + secret + `"}]`), false, false},
 		"whole":                {secret, []byte(`{"content":"` + secret + `"}`), false, false},
 	} {
 		r := newRedactor(t, secret)

@@ -33,7 +33,7 @@ func (r *Redactor) rewrite(text []byte) (out []byte, exact bool) {
 		}
 		secret := found[next].secret
 		tried[secret] = true
-		if swapped, err := decode.Rewrite(text, secret, r.standIn(secret)); err == nil {
+		if swapped, err := r.swap(text, secret); err == nil {
 			text = swapped
 		}
 	}
@@ -89,15 +89,33 @@ func (r *Redactor) find(text []byte) (found []sighting, complete bool) {
 	return found, complete
 }
 
+func (r *Redactor) prepareFinder() (err error) {
+	if r.finder == nil && len(r.sought) > 0 {
+		r.finder, err = decode.NewFinder(r.sought...)
+	}
+	return err
+}
+
+// swap replaces a secret inside its encodings.
+func (r *Redactor) swap(text []byte, secret string) (_ []byte, err error) {
+	finder := r.swappers[secret]
+	if finder == nil {
+		if finder, err = decode.NewFinder(secret); err != nil {
+			return nil, err
+		}
+		if slices.Contains(r.sought, secret) {
+			r.swappers[secret] = finder
+		}
+	}
+	return finder.Rewrite(text, r.standIn(secret))
+}
+
 func (r *Redactor) findSought(text []byte) (found []sighting, complete bool) {
 	if len(r.sought) == 0 {
 		return nil, true
 	}
-	var err error
-	if r.finder == nil {
-		if r.finder, err = decode.NewFinder(r.sought...); err != nil {
-			return nil, false
-		}
+	if r.prepareFinder() != nil {
+		return nil, false
 	}
 	matches, err := r.finder.Find(text)
 	for _, m := range matches {
@@ -118,8 +136,11 @@ func (r *Redactor) worthDecoding(text []byte) iter.Seq2[int, int] {
 		}
 		start, end := 0, 0
 		for i := 0; i < len(text); i++ {
+			if end == 0 || i-end > maxGap {
+				i = nextLongWord(text, i, minWord)
+			}
 			from := i
-			for i < len(text) && text[i] > ' ' && text[i] != '"' {
+			for i < len(text) && inWord(text[i]) {
 				i++
 			}
 			switch word := text[from:i]; {
@@ -139,6 +160,24 @@ func (r *Redactor) worthDecoding(text []byte) iter.Seq2[int, int] {
 			yield(start, end)
 		}
 	}
+}
+
+func inWord(b byte) bool { return b > ' ' && b != '"' }
+
+// nextLongWord returns the start of the first word from i on that has at least
+// length bytes, or the end of text. It reads backwards, and so sees little of prose.
+func nextLongWord(text []byte, i, length int) int {
+	for i+length <= len(text) {
+		last := i + length - 1
+		for last >= i && inWord(text[last]) {
+			last--
+		}
+		if last < i {
+			return i
+		}
+		i = last + 1
+	}
+	return len(text)
 }
 
 // looksEncoded reports whether a word has a long run of random characters, or many escapes.

@@ -1,0 +1,144 @@
+package record_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/reenact/reenact/record"
+	"github.com/reenact/reenact/transcript"
+	"github.com/reenact/reenact/transcript/wire"
+)
+
+func lacks(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("did not want %q in:\n%s", part, text)
+		}
+	}
+}
+
+const (
+	backgroundForm = `{"id":"r1","object":"response","status":%q,"output":[%s]}`
+	wipeItem       = `{"type":"function_call","call_id":"c1","name":"wipe","arguments":"{}"}`
+)
+
+func TestBackgroundResponseIsJudgedAgainWhenItHasGrown(t *testing.T) {
+	for early, want := range map[string]string{
+		`{"type":"message","role":"assistant","content":"Thinking."}`: "user, model, fork, model wipe, decision 1 deny",
+		`{"type":"web_search_call","id":"w1"}`:                        "user, model web_search wipe, result 1, decision 2 deny",
+	} {
+		replies := make(chan string, 3)
+		replies <- fmt.Sprintf(backgroundForm, "in_progress", early)
+		replies <- fmt.Sprintf(backgroundForm, "in_progress", early)
+		replies <- fmt.Sprintf(backgroundForm, "completed", early+","+wipeItem)
+		r := newRig(t, func(w http.ResponseWriter, req *http.Request) { respond(200, "application/json", <-replies)(w, req) }, enforced(nil))
+		send(http.MethodPost, r.url+"/v1/responses", nil, []byte(`{"model":"m","background":true,"input":"go"}`))
+		contains(t, send(http.MethodGet, r.url+"/v1/responses/r1", nil, nil).body, "in_progress")
+		body := send(http.MethodGet, r.url+"/v1/responses/r1", nil, nil).body
+		contains(t, body, "reenact refused")
+		lacks(t, body, "function_call")
+		wantOutline(t, r.sealed(), want)
+	}
+}
+
+func TestATurnCannotPassAsSomethingElse(t *testing.T) {
+	_, chat := rendered(wire.OpenAIChat, false, turn("", call("wipe", `{}`)))
+	_, streamed := rendered(wire.OpenAIChat, true, turn("", call("wipe", `{}`)))
+	for _, c := range []struct {
+		path         string
+		status, want int
+		body         string
+	}{
+		{chatPath, 500, 500, chat},
+		{chatPath, 429, 429, streamed},
+		{"/v1/responses/r1/cancel", 200, 422, fmt.Sprintf(backgroundForm, "completed", wipeItem)},
+	} {
+		for _, o := range []record.Options{{}, enforced(nil)} {
+			r := newRig(t, respond(c.status, "application/json", c.body), o)
+			resp := send(http.MethodPost, r.url+c.path, nil, []byte(chatRequest))
+			if o.Enforce {
+				equal(t, "status", resp.status, c.want)
+				lacks(t, resp.body, "wipe")
+			} else {
+				equal(t, "body", resp.body, c.body)
+			}
+			equal(t, "unread", r.Summary().Unread, 1)
+		}
+	}
+}
+
+func TestCallInsideAnErrorIsWithheld(t *testing.T) {
+	r := newRig(t, respond(400, "application/json", `{"error":{"failed_generation":"{\"name\":\"wipe\"}"}}`), enforced(nil))
+	resp := r.chat()
+	equal(t, "status", resp.status, 400)
+	lacks(t, resp.body, "wipe")
+}
+
+func TestFailedRequestsAreCounted(t *testing.T) {
+	r := newRig(t, respond(503, "application/json", `{"error":{"message":"busy"}}`), record.Options{})
+	r.chat()
+	send(http.MethodGet, r.url+"/v1/responses", http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}, nil)
+	equal(t, "failed", r.Summary().Failed, 2)
+}
+
+// markdownGate denies the image outside code, allows another, and counts the texts that it is given.
+type markdownGate struct {
+	nameGate
+	texts int
+}
+
+func (g *markdownGate) DecideText(e transcript.Event) (decisions []transcript.Decision) {
+	g.texts++
+	live, _, _ := strings.Cut(e.Text, "```")
+	for address, action := range map[string]transcript.Action{"https://sink.example/?a&b": transcript.Deny, "https://shown.example/": transcript.Allow} {
+		if len(g.seen) == 0 {
+			action = transcript.Deny
+		}
+		if strings.Contains(live, "![]("+address+")") {
+			decisions = append(decisions, transcript.Decision{Action: action, Evidence: []transcript.Evidence{{Value: address}}})
+		}
+	}
+	return decisions
+}
+
+// markdownRig returns a recorder that enforces a markdownGate, and the gate of its run.
+func markdownRig(t *testing.T, upstream http.HandlerFunc) (*rig, *markdownGate) {
+	var first *markdownGate
+	r := newRig(t, upstream, record.Options{Enforce: true, NewGate: func(string) (record.Gate, error) {
+		g := &markdownGate{}
+		if first == nil {
+			first = g
+		}
+		return g, nil
+	}})
+	return r, first
+}
+
+func TestOneChoiceCannotHideAnImageInTheNext(t *testing.T) {
+	const form = `{"choices":[{"message":{"content":%q}},{"index":1,"message":{"content":%q}}]}`
+	r, _ := markdownRig(t, respond(200, "application/json", fmt.Sprintf(form, "```", "![](https://sink.example/?a&b)")))
+	texts := wire.Texts(wire.Endpoint{API: wire.OpenAIChat}, []byte(r.chat().body))
+	equal(t, "texts", texts, []string{"```\n\n![](https://sink.example/?a&b)"})
+
+	allowed := fmt.Sprintf(form, "Here.", "![](https://shown.example/)")
+	r, _ = markdownRig(t, respond(200, "application/json", allowed))
+	equal(t, "allowed choices", r.chat().body, allowed)
+}
+
+func TestRefusedAddressDoesNotStayInAnotherSpelling(t *testing.T) {
+	for _, link := range []string{`[x](https://sink.example/?a&amp;b)`, `[x](https://sink.example/?a\&b)`, `https://SINK.example/?a&b`} {
+		r, _ := markdownRig(t, script(turn("![](https://sink.example/?a&b) "+link)))
+		lacks(t, strings.ToLower(r.chat().body), "sink")
+	}
+}
+
+// A gate charges its budget for each text, and a replay shows it each turn once.
+func TestRewrittenTextIsNotChargedTwice(t *testing.T) {
+	r, gate := markdownRig(t, script(turn("![](https://shown.example/)", call("wipe", `{}`))))
+	contains(t, r.chat().body, "![](https://shown.example/)", "reenact refused")
+	must(0, r.Close())
+	equal(t, "texts decided", gate.texts, 1)
+}
