@@ -4,10 +4,12 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
+
+	"github.com/reenact/reenact/decode/internal/simd"
 )
 
 // A class is a set of bytes. Classes combine with |.
-type class uint16
+type class uint32
 
 const (
 	digit class = 1 << iota
@@ -26,8 +28,17 @@ const (
 	foreign // a letter that is no hex digit, even after ROT13
 	morseByte
 	mundane // common in names, numbers and JSON
+	alnum
+	small
+	lateSmall // a small letter that is no hex digit
+	legible   // ASCII that text is made of
+	ascii
+	// The base64 digits that can come first, second and third in a group of legible bytes.
+	textFirst
+	textSecond
+	textThird
 
-	alnum = digit | letter
+	classCount = iota
 )
 
 const (
@@ -55,7 +66,15 @@ var classes = func() (table [256]class) {
 		ascii85Digit: byteRange('!', 'u') + "z",
 		base85Digit:  base85Alphabet,
 		foreign:      "ghijklmtuvwxyzGHIJKLMTUVWXYZ",
-		mundane:      lower + digits + `"',.:/@_-`,
+		mundane:      lower + digits + `"',.:/@_-{}[]\`,
+		alnum:        digits + upper + lower,
+		small:        lower,
+		lateSmall:    lower[6:],
+		legible:      byteRange(' ', 0x7f) + "\t\r\n",
+		ascii:        byteRange(0, 0x7f),
+		textFirst:    "CD" + upper[8:] + lower[:6],
+		textSecond:   "ABCDEFGHQRSTUVWXghijklmnwxyz0123",
+		textThird:    "ABEFIJMNQRUVYZcdghklopstwx014589",
 		morseByte:    ".-_/|+, \t\r\n",
 	} {
 		for _, c := range []byte(members) {
@@ -64,6 +83,34 @@ var classes = func() (table [256]class) {
 	}
 	return table
 }()
+
+var sets = func() (sets [classCount]simd.Set) {
+	for c, member := range classes {
+		for i := range sets {
+			if member>>i&1 != 0 {
+				sets[i].Add(byte(c))
+			}
+		}
+	}
+	return sets
+}()
+
+// width is how many bytes a mask covers.
+const width = simd.Width
+
+// mask has bit j set if text[i+j] is in k, which must be a single class.
+func mask(text []byte, i int, k class) uint64 {
+	return sets[bits.TrailingZeros32(uint32(k))].Mask(text[i:])
+}
+
+// runStarts keeps the bits of m that start n set bits in a row.
+func runStarts(m uint64, n int) uint64 {
+	have := 1
+	for ; 2*have <= n; have *= 2 {
+		m &= m >> (have & 63)
+	}
+	return m & (m >> ((n - have) & 63))
+}
 
 func byteRange(first, last byte) string {
 	var members []byte
@@ -83,15 +130,24 @@ func skip(text []byte, i int, k class) int {
 	return i
 }
 
-// skipLong is skip for one class and a run that may be long.
+// skipLong is skip for a single class and a run that may be long.
 func skipLong(text []byte, i int, k class) int {
-	for ; i+4 <= len(text); i += 4 {
-		b := text[i : i+4]
-		if classes[b[0]]&classes[b[1]]&classes[b[2]]&classes[b[3]]&k == 0 {
-			break
+	for {
+		n := bits.TrailingZeros64(^mask(text, i, k))
+		if i += n; n < width {
+			return i
 		}
 	}
-	return skip(text, i, k)
+}
+
+// nextIn returns the offset of the first byte of k from i on, or the text's length.
+func nextIn(text []byte, i int, k class) int {
+	for ; i < len(text); i += width {
+		if m := mask(text, i, k); m != 0 {
+			return i + bits.TrailingZeros64(m)
+		}
+	}
+	return len(text)
 }
 
 // skipBack returns the start of the run of k that ends at i.
@@ -102,19 +158,25 @@ func skipBack(text []byte, i int, k class) int {
 	return i
 }
 
-// nextRun returns the first run of at least n bytes of k that starts at or after
-// i, or an empty span. It looks n bytes ahead and works back, so it reads little
-// of a text that has no such run.
+// nextRun returns the first run of at least n bytes of k that starts at or after i, or an empty span.
 func nextRun(text []byte, i int, k class, n int) span {
-	for checked := i; i+n <= len(text); {
-		j := i + n
-		for j > checked && is(text[j-1], k) {
-			j--
+	probe := min(n, width/2)
+	for i+n <= len(text) {
+		m := mask(text, i, k)
+		starts := runStarts(m, probe)
+		if starts == 0 {
+			i += width - probe + 1
+			continue
 		}
-		if j == checked {
-			return span{i, skipLong(text, i+n, k)}
+		at := bits.TrailingZeros64(starts)
+		run := span{i + at, i + at + bits.TrailingZeros64(^(m >> at))}
+		if run.to == i+width {
+			run.to = skipLong(text, run.to, k)
 		}
-		i, checked = j, i+n
+		if run.len() >= n {
+			return run
+		}
+		i = run.to
 	}
 	return span{}
 }
@@ -130,14 +192,7 @@ func runs(text []byte, s span, k class, n int) iter.Seq[span] {
 
 func (s span) len() int { return s.to - s.from }
 
-func containsClass(text []byte, k class) bool {
-	for _, c := range text {
-		if is(c, k) {
-			return true
-		}
-	}
-	return false
-}
+func containsClass(text []byte, k class) bool { return nextIn(text, 0, k) < len(text) }
 
 // variety counts the different ASCII bytes in text.
 func variety(text []byte) int {
@@ -164,28 +219,13 @@ func between(x uint64, first, last byte) uint64 {
 
 // nextHigh returns the offset of the first byte from i on that is not ASCII, or -1.
 func nextHigh(text []byte, i int) int {
-	for i+8 <= len(text) && load(text, i)&highBits == 0 {
-		i += 8
+	if i < len(text) && text[i] < 0x80 {
+		i = skipLong(text, i, ascii)
 	}
-	for ; i < len(text); i++ {
-		if text[i] >= 0x80 {
-			return i
-		}
-	}
-	return -1
-}
-
-func isASCII(text []byte) bool { return nextHigh(text, 0) < 0 }
-
-// nextDigit returns the offset of the first digit from i on, or the text's length.
-func nextDigit(text []byte, i int) int {
-	for ; i+8 <= len(text); i += 8 {
-		if found := between(load(text, i), '0', '9'); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
-	}
-	for i < len(text) && !is(text[i], digit) {
-		i++
+	if i >= len(text) {
+		return -1
 	}
 	return i
 }
+
+func isASCII(text []byte) bool { return nextHigh(text, 0) < 0 }

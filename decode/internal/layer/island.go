@@ -37,7 +37,7 @@ var textSteps = func() (rows [256]uint64) {
 	return rows
 }()
 
-func printable(c byte) bool { return c >= ' ' && c < 0x80 || is(c, space) }
+func printable(c byte) bool { return is(c, legible) }
 
 func stepText(state uint64, c byte) uint64 { return textSteps[c] >> (state & 63) }
 
@@ -75,6 +75,11 @@ func appendIslands(islands []span, text []byte, n int) []span {
 
 func (v *View) allText() bool { return len(v.islands) == 1 && v.islands[0] == span{0, len(v.Text)} }
 
+// textUpTo reports whether v is text but for fewer than n bytes at its end.
+func (v *View) textUpTo(n int) bool {
+	return len(v.islands) == 1 && v.islands[0].from == 0 && v.islands[0].to+n > len(v.Text)
+}
+
 func textStart(text []byte, floor, i int) int {
 	for i > floor {
 		r, size := utf8.DecodeLastRune(text[floor:i])
@@ -88,12 +93,12 @@ func textStart(text []byte, floor, i int) int {
 
 func textEnd(text []byte, i int) int {
 	for i < len(text) {
-		if i+8 <= len(text) && between(load(text, i), ' ', 0x7f)|between(load(text, i), '\t', '\n') == highBits {
-			i += 8
+		if is(text[i], legible) {
+			i = skipLong(text, i, legible)
 			continue
 		}
-		r, size := utf8.DecodeRune(text[i:])
-		if size == 1 && (r == utf8.RuneError || !printable(byte(r))) {
+		_, size := utf8.DecodeRune(text[i:])
+		if size == 1 {
 			break
 		}
 		i += size

@@ -133,6 +133,9 @@ func appendGroupSpots(spots []spot, text []byte, n int) []spot {
 		stride = n
 	}
 	for i, floor := 0, 0; i+4 < len(text); i += stride {
+		if !short && i >= stride && !couldBeGroups(text, i-stride) {
+			continue
+		}
 		at := skip(text[:min(len(text), i+maxPeriod)], i, alnum)
 		if at+3 < len(text) && text[at+1] == text[at+3] && !is(text[at+1], alnum) && text[at] != text[at+2] {
 			at++ // it was punctuation in the content
@@ -155,6 +158,14 @@ func appendGroupSpots(spots []spot, text []byte, n int) []spot {
 		}
 	}
 	return spots
+}
+
+// couldBeGroups rules out the bytes from i on if they have no gaps, or are
+// words: without a digit, a capital that follows a letter, or a row of single characters.
+func couldBeGroups(text []byte, i int) bool {
+	kept, smalls := mask(text, i, alnum), mask(text, i, small)
+	gaps, others := ^kept, kept&^smalls
+	return gaps != 0 && others&(kept<<1|^smalls>>1)|gaps&(gaps>>2)&(gaps>>4)&(gaps>>6) != 0
 }
 
 // onlyWords reports whether groups are words of prose that happen to be of one length.

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 )
@@ -56,30 +57,40 @@ func (b *numberBase) restore(v *View, edits []Edit) []Edit {
 
 // appendNumberSpots appends the stretches that hold about n numbers with little else between them.
 func appendNumberSpots(spots []spot, text []byte, n int) []spot {
-	const longestGap = 48 // a few hex bytes in a row may have no digit
-	for from := nextDigit(text, 0); from < len(text); {
-		numbers, to := 0, from
-		for i := from; i < len(text) && is(text[i], digit); {
-			numbers, to = numbers+1, skip(text, i, digit)
-			strangers := 0
-			for i = to; i < len(text) && !is(text[i], digit) && strangers < 2 && i-to < longestGap; i++ {
-				strangers += int(classes[text[i]] & foreign / foreign)
-			}
-			if strangers == 2 {
-				break
-			}
-		}
+	for from := nextIn(text, 0, digit); from < len(text); {
+		numbers, to := countNumbers(text, from)
 		if 4*numbers >= 3*n && (skipLong(text[:to], from, base64Digit) < to || variety(text[from:to]) <= 24) {
 			const margin = 12
 			s := span{max(0, from-margin), min(len(text), to+margin)}
 			spots = append(spots, spot{span: s, kind: numbersSpot})
 		}
-		if end := skipLong(text, to, alnum); numbers < 3 && end-to > 8 {
-			to = end - 4 // in a long word, such as base64, a list can only start at the end
+		if to < len(text) && is(text[to], alnum) {
+			if end := skipLong(text, to, alnum); numbers < 3 && end-to > 8 {
+				to = end - 4 // in a long word, such as base64, a list can only start at the end
+			}
 		}
-		from = nextDigit(text, to)
+		from = nextIn(text, to, digit)
 	}
 	return spots
+}
+
+// countNumbers counts the numbers from text[from] on, until two letters that no
+// number has, or a long gap, come between them. It returns where the last one ends.
+func countNumbers(text []byte, from int) (numbers, to int) {
+	const longestGap = 48 // a few hex bytes in a row may have no digit
+	for to = from; ; {
+		figures, strangers := mask(text, to, digit), mask(text, to, foreign)
+		// A carry runs from just after each stranger to the next stranger or digit.
+		neither := ^(figures | strangers)
+		second := (neither + strangers<<1) & strangers
+		if figures &= second&-second - 1; figures == 0 || bits.TrailingZeros64(figures) > longestGap {
+			return numbers, to
+		}
+		numbers += bits.OnesCount64(figures &^ (figures << 1))
+		if to = skip(text, to+bits.Len64(figures), digit); second != 0 {
+			return numbers, to
+		}
+	}
 }
 
 // readNumbers reads a list of numbers in each base that fits. Anything that is
@@ -101,7 +112,12 @@ func (w *walker) readNumbers(v *View, s span, t turn) {
 
 // appendNumbers appends the words of hex digits from i on, less any 0x, 0o or 0b.
 func appendNumbers(words []span, text []byte, i int) []span {
-	for word := range runs(text, span{i, len(text)}, hexDigit, 1) {
+	for ; i < len(text); i++ {
+		word := span{i, skip(text, i, hexDigit)}
+		if word.to == i {
+			continue
+		}
+		i = word.to
 		prefixNext := text[word.to-1] == '0' && word.to < len(text) && (text[word.to]|0x20 == 'x' || text[word.to] == 'o')
 		if prefixNext && word.len()%2 == 1 {
 			word.to--

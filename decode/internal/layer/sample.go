@@ -125,39 +125,49 @@ func couldStart(b []byte) bool {
 // as a path or a hash: over a third of their digits are capitals.
 func couldBeMixedCase(run []byte) bool { return len(run) < 12 || containsClass(run, capital) }
 
-// couldBeBase85 rules out a run that has little but the small letters, digits and
-// punctuation of ordinary data: over half of either alphabet is something else.
+// couldBeBase85 rules out a run that has little but the words, numbers and
+// punctuation of ordinary data: about half of either alphabet is something else.
 func couldBeBase85(run []byte) bool {
-	need := min(4, (len(run)-3)/6)
 	if len(run) < 12 {
 		return true
 	}
-	for _, c := range run {
-		if need -= int(^classes[c] & mundane / mundane); need <= 0 {
+	need := min(3, (len(run)-3)/6)
+	for i := 0; i == 0 || i+width/2 < len(run); i += width / 2 {
+		odd := ^mask(run, i, mundane) & (1<<(len(run)-i) - 1)
+		if odd == 0 {
+			continue
+		}
+		figures, late, smalls, capitals := mask(run, i, digit), mask(run, i, lateSmall), mask(run, i, small), mask(run, i, capital)
+		initials := capitals & (smalls >> 1) &^ ((figures | smalls | capitals) << 1)
+		if bits.OnesCount64(odd&^initials|figures&(late<<1|late>>1)) >= need {
 			return true
 		}
 	}
 	return false
 }
 
-// ordinary reports whether no radix encoding could fit n bytes into token.
-func ordinary(token []byte, n int) bool {
-	all, shortest := span{0, len(token)}, base64Digits.chars(n)
-	if couldBeBase85(token) {
+// ordinary reports whether a run of base64 digits is a word, name, path or date
+// that no radix encoding could fit n bytes into.
+func ordinary(text []byte, run span, n int) bool {
+	digits := text[run.from:run.to]
+	if len(digits) < 12 || nextRun(digits, 0, alnum, base32Digits.chars(n)).to > 0 {
 		return false
 	}
-	for run := range runs(token, all, base64Digit, shortest) {
-		digits := token[run.from:run.to]
-		// Without capitals it takes base32 or hex, unless the run is one line of many.
-		least := base32Digits.chars(n)
-		if run.to == len(token) || token[run.to] == '.' {
-			least = shortest
-		}
-		if containsClass(digits, capital) && !startsWithDate(digits) || nextRun(digits, 0, alnum, least).to > 0 {
-			return false
-		}
+	if containsClass(digits, capital) && skipLong(digits, 1, small) < len(digits) && !startsWithDate(digits) {
+		return false
 	}
-	return true
+	// It may still be the first line of many.
+	next, ok := continuation(text, run, base64Digit, base64Digits.chars(n))
+	return !ok || next.len() != run.len() && (!containsClass(digits, digit) || skipLong(digits, 0, alnum) < len(digits))
+}
+
+// opensDeflate reports whether a line of base64 could start a raw deflate stream.
+func (w *walker) opensDeflate(line []byte) bool {
+	if !couldOpenDeflate(base64Digits.sample(line)) {
+		return false
+	}
+	w.head = base64Digits.decode(w.head[:0], line[:16])
+	return couldBeDeflate(w.head, true)
 }
 
 func startsWithDate(run []byte) bool {

@@ -51,7 +51,7 @@ const longestWord = len("underscore")
 
 // natoWords holds the spelling alphabet in every orientation, behind a filter
 // that turns most ordinary words away with one load.
-var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 12]bool) {
+var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 14]bool) {
 	words = map[string]bool{}
 	for word := range nato.meanings {
 		turned := rotate([]byte(word), 13)
@@ -64,7 +64,7 @@ var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 12]bool)
 
 func wordHash(word []byte) uint32 {
 	ends := uint32(word[0]&31)<<10 | uint32(word[len(word)/2]&31)<<5 | uint32(word[len(word)-1]&31)
-	return (ends<<4 + uint32(len(word))) * 0x9e3779b1 >> 20
+	return (ends<<4 + uint32(len(word))) * 0x9e3779b1 >> 18
 }
 
 func lowerWord(buf *[longestWord]byte, word []byte) []byte {

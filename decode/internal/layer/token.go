@@ -6,33 +6,96 @@ import "bytes"
 // a quarter of whose digits are not in base64.
 const blobLength = 80
 
-// readToken tries the radix encodings on a stretch of text with no spaces. It
-// reports whether all of it is the base64 of a text.
-func (w *walker) readToken(v *View, token span, t turn) (settled bool) {
-	const trimmings = 8 // quotes, padding and the like
-	rest := token
-	for run := range runs(v.Text, token, base64Digit, base64Digits.chars(w.Shortest)) {
-		if t == upright {
-			w.readWrapped(v, run, base64Digit)
+// appendTokenSpots appends the stretches without a space that are not plainly ordinary.
+func appendTokenSpots(spots []spot, text []byte, n int) []spot {
+	for i := 0; ; {
+		token := nextRun(text, i, graphic, base85Digits.chars(n))
+		if token.to == 0 {
+			return spots
 		}
-		digits := v.Text[run.from:run.to]
-		blob := len(digits) >= blobLength && variety(digits[:blobLength]) >= 32
-		if w.readRun(v, base64Digits, run, t) && blob && t == upright && token.len()-run.len() <= trimmings {
-			return true
+		if block := blockAt(text, token); block.to > 0 {
+			spots, i = append(spots, block), block.to
+			continue
 		}
+		rest := token
+		for run := range runs(text, token, base64Digit, base64Digits.chars(n)) {
+			if !ordinary(text, run, n) {
+				spots = append(spots, spot{span: run, kind: digitsSpot})
+			}
+			if isBlob(text[run.from:run.to]) {
+				spots = appendBase85Spot(spots, text, span{rest.from, run.from}, n)
+				rest.from = run.to
+			}
+		}
+		spots, i = appendBase85Spot(spots, text, rest, n), token.to
+	}
+}
+
+func appendBase85Spot(spots []spot, text []byte, s span, n int) []spot {
+	if s.len() >= base85Digits.chars(n) && couldBeBase85(text[s.from:s.to]) {
+		spots = append(spots, spot{span: s, kind: base85Spot})
+	}
+	return spots
+}
+
+// isBlob reports whether a run of base64 digits is long and varied enough to be nothing else.
+func isBlob(run []byte) bool { return len(run) >= blobLength && variety(run[:blobLength]) >= 32 }
+
+// blockAt returns the lines from first on, if they are base64 digits wrapped as in mail or PEM files.
+func blockAt(text []byte, first span) spot {
+	const shortestLine = 60
+	n := first.len()
+	if n < shortestLine || n > longestLine || n%4 != 0 || skipLong(text, first.from, base64Digit) != first.to {
+		return spot{}
+	}
+	gap, end := lineBreak(text[first.to:]), first.to
+	for gap > 0 && lineBreak(text[end:]) == gap {
+		to := skipLong(text, end+gap, base64Digit)
+		if to != end+gap+n || to < len(text) && !is(text[to], space) {
+			break
+		}
+		end = to
+	}
+	if end == first.to {
+		return spot{}
+	}
+	return spot{span{first.from, end}, blockSpot, n + gap}
+}
+
+// readBlock joins a block's lines. A line is read by itself too if it is in an
+// encoding that cannot be picked up in the middle of other data.
+func (w *walker) readBlock(v *View, s spot) {
+	n := skipLong(v.Text, s.from, base64Digit) - s.from
+	for from := s.from; from < s.to; from += s.period {
+		line := span{from, from + n}
+		if skipLong(v.Text, from, base58Digit) == line.to {
+			w.readBase58(v, line)
+		}
+		if from > s.from && w.opensDeflate(v.Text[from:line.to]) {
+			w.readRun(v, base64Digits, line, upright)
+		}
+	}
+	w.readWrapped(v, span{s.from, s.from + n}, base64Digit)
+}
+
+// readDigits tries the radix encodings that a run of base64 digits could be in.
+// It reports whether all of it is the base64 of a text.
+func (w *walker) readDigits(v *View, run span, t turn) (settled bool) {
+	digits := v.Text[run.from:run.to]
+	blob := isBlob(digits)
+	if settled = w.readRun(v, base64Digits, run, t) && blob && t == upright; !settled {
 		if !blob || bytes.IndexByte(digits, '+') < 0 {
 			w.readBase58(v, run)
 		}
 		if !blob || t == upright {
 			w.readNarrowRuns(v, run, t)
 		}
-		if blob {
-			w.readBase85(v, span{rest.from, run.from}, t)
-			rest.from = run.to
-		}
 	}
-	w.readBase85(v, rest, t)
-	return false
+	// Last, so that what the run holds by itself is not taken to include the words after it.
+	if t == upright {
+		w.readWrapped(v, run, base64Digit)
+	}
+	return settled
 }
 
 // readNarrowRuns tries the encodings whose digits are all base64 digits too.
@@ -63,9 +126,6 @@ func (w *walker) readNarrowRuns(v *View, outer span, t turn) {
 }
 
 func (w *walker) readBase85(v *View, outer span, t turn) {
-	if outer.len() < base85Digits.chars(w.Shortest) || !couldBeBase85(v.Text[outer.from:outer.to]) {
-		return
-	}
 	for _, c := range [...]*radix{ascii85Digits, base85Digits} {
 		for run := range runs(v.Text, outer, c.class, c.chars(w.Shortest)) {
 			if t == upright && skipLong(v.Text, run.from, base64Digit) < run.to {
@@ -92,7 +152,7 @@ func (w *walker) readRun(v *View, c *radix, run span, t turn) (allText bool) {
 		next := v.child(c.name, c, run.from+shift, run.to)
 		next.buf = c.decode(next.buf, text[shift:])
 		// In the encodings of one byte a group, a wrong alignment can be text too.
-		if w.explore(next.filled()); c.out > 1 && len(text) >= blobLength && next.allText() && variety(next.Text) > 16 {
+		if w.explore(next.filled()); c.out > 1 && len(text) >= blobLength && next.textUpTo(w.Shortest) && variety(next.Text[:min(len(next.Text), 256)]) > 16 {
 			return true
 		}
 	}

@@ -52,8 +52,13 @@ func (v *View) turned(name string, c codec) *View {
 
 func (v *View) rotated() *View {
 	next := v.turned(Rot13, rotation{})
-	out := next.Text[:len(v.Text)]
-	for i, c := range v.Text {
+	in, out := v.Text, next.Text
+	for ; len(in) >= 8; in, out = in[8:], out[8:] {
+		x := load(in, 0)
+		up, down := between(x|0x20*lowBits, 'a', 'm')>>7, between(x|0x20*lowBits, 'n', 'z')>>7
+		binary.LittleEndian.PutUint64(out, x+13*(up-down))
+	}
+	for i, c := range in {
 		out[i] = rot13Table[c]
 	}
 	return next

@@ -66,7 +66,7 @@ type walker struct {
 type sighting struct {
 	hash   uint64
 	offset int
-	whole  bool
+	kind   spotKind
 }
 
 var (
@@ -148,7 +148,7 @@ func (w *walker) admit(v *View) bool {
 	if dense := 10*len(v.Text) <= 9*(to-from); dense && w.nearEnd(to) {
 		w.Open = min(w.Open, from)
 	}
-	if !w.unseen(v, v.Text, from, true) {
+	if !w.unseen(v, v.Text, from, wholeView) {
 		return false
 	}
 	if v.depth() > maxDepth {
@@ -160,8 +160,8 @@ func (w *walker) admit(v *View) bool {
 
 // unseen reports whether text, a part of v that came from the given offset, has
 // not been read by as short a chain before.
-func (w *walker) unseen(v *View, text []byte, offset int, whole bool) bool {
-	key, length := sighting{maphash.Bytes(seed, text), offset, whole}, v.depth()+v.turns
+func (w *walker) unseen(v *View, text []byte, offset int, kind spotKind) bool {
+	key, length := sighting{maphash.Bytes(seed, text), offset, kind}, v.depth()+v.turns
 	if shortest, ok := w.seen[key]; ok && shortest <= length && (!w.Every || !v.packed()) {
 		return false
 	}
@@ -182,11 +182,11 @@ func (w *walker) fresh(v *View, spots []spot) []spot {
 		if i := v.marksBefore(s.to + maxIndent); escaped && (i == 0 || int(v.marks[i-1].end) < s.from) {
 			return true
 		}
-		if s.len() < worthRemembering || s.len() == len(v.Text) || s.kind != tokenSpot {
+		if s.len() < worthRemembering || s.len() == len(v.Text) || s.kind > base85Spot {
 			return false
 		}
 		from, _ := v.Locate(s.from, s.to)
-		return !w.unseen(v, v.Text[s.from:min(len(v.Text), s.to+maxIndent)], from, false)
+		return !w.unseen(v, v.Text[s.from:min(len(v.Text), s.to+maxIndent)], from, s.kind)
 	})
 }
 

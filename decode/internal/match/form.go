@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/reenact/reenact/decode/internal/layer"
+	"github.com/reenact/reenact/decode/internal/simd"
 )
 
 // A part of a value counts as found if it is worth partBits, and looseBits if
@@ -142,16 +143,7 @@ var narrowFold, wideFold = func() (narrow, wide foldTable) {
 }()
 
 // apply appends the folded text to dst, and leaves eight bytes of room after it.
-func (t *foldTable) apply(dst, text []byte) []byte {
-	n := len(dst)
-	dst = slices.Grow(dst, len(text)+8)[:n+len(text)+1]
-	for _, c := range text {
-		folded := t[c]
-		dst[n] = folded
-		n += (int(folded) + 0xff) >> 8
-	}
-	return dst[:n]
-}
+func (t *foldTable) apply(dst, text []byte) []byte { return simd.Translate(dst, text, (*[256]byte)(t)) }
 
 // formsOf returns the distinct forms of a value that are worth looking for.
 func formsOf(index int, value string) []*form {

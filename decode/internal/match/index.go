@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -33,9 +34,44 @@ type Index struct {
 
 // A table finds the forms that share a fold.
 type table struct {
-	filter   []uint64 // two bits of one word are set for each gram
-	shift    uint
+	forms    []*form
 	postings map[uint64][]posting
+	posted   filter
+	// Whatever is worth reporting is at least stride grams long, so the text is
+	// probed only that often, against all the grams of every form.
+	stride int
+	all    filter
+}
+
+// A filter is a set of grams that may err by holding more. Each sets two bits of one word.
+type filter struct {
+	words []uint64
+	shift uint
+}
+
+func newFilter(grams int) filter {
+	width := max(8, bits.Len(uint(grams))-1)
+	return filter{make([]uint64, 1<<width), uint(64 - width)}
+}
+
+func (f filter) slot(key uint64) (word *uint64, mask uint64) {
+	hash := key * 0x9e3779b97f4a7c15
+	return &f.words[hash>>(f.shift&63)], 1<<(hash>>34&63) | 1<<(hash>>40&63)
+}
+
+func (f filter) add(key uint64) {
+	word, mask := f.slot(key)
+	*word |= mask
+}
+
+// next returns the first offset, of every stride from i on, whose gram f may hold, or -1.
+func (f filter) next(folded []byte, i, stride int) int {
+	for ; i+gram <= len(folded); i += stride {
+		if word, mask := f.slot(gramAt(folded, i)); *word&mask == mask {
+			return i
+		}
+	}
+	return -1
 }
 
 // A posting is a gram of a form. back is how far before it the form's previous one starts.
@@ -82,6 +118,7 @@ func (t *table) add(f *form) {
 	if t.postings == nil {
 		t.postings = make(map[uint64][]posting, 256)
 	}
+	t.forms = append(t.forms, f)
 	best, last := 0, len(f.folded)-gram
 	for at := range last + 1 {
 		if f.secrecy(at, at+gram) > f.secrecy(best, best+gram) {
@@ -116,31 +153,33 @@ func gramAt(folded []byte, at int) uint64 {
 }
 
 func (t *table) seal() {
-	if len(t.postings) == 0 {
+	if len(t.forms) == 0 {
 		return
 	}
-	width := max(10, bits.Len(uint(len(t.postings)))-1)
-	t.filter, t.shift = make([]uint64, 1<<width), uint(64-width)
-	for key := range t.postings {
-		word, mask := slot(key, t.shift)
-		t.filter[word] |= mask
+	grams, shortest := 0, math.MaxInt
+	for _, f := range t.forms {
+		grams, shortest = grams+len(f.folded), min(shortest, f.shortestHit())
 	}
-}
-
-func slot(key uint64, shift uint) (word, mask uint64) {
-	hash := key * 0x9e3779b97f4a7c15
-	return hash >> (shift & 63), 1<<(hash>>36&63) | 1<<(hash>>42&63)
-}
-
-// next returns the first offset from i on whose gram may be posted, or -1.
-func (t *table) next(folded []byte, i int) int {
-	filter, shift := t.filter, t.shift
-	for ; i+gram <= len(folded); i++ {
-		if word, mask := slot(gramAt(folded, i), shift); filter[word]&mask == mask {
-			return i
+	t.posted, t.all, t.stride = newFilter(len(t.postings)), newFilter(grams), max(1, shortest-gram+1)
+	for key := range t.postings {
+		t.posted.add(key)
+	}
+	for _, f := range t.forms {
+		for at := range len(f.folded) - gram + 1 {
+			t.all.add(gramAt(f.folded, at))
 		}
 	}
-	return -1
+}
+
+// shortestHit returns the length of the shortest stretch of f.folded that is worth reporting.
+func (f *form) shortestHit() int {
+	n := len(f.folded)
+	for from := range f.folded {
+		for n > gram && f.secrecy(from, min(len(f.folded), from+n-1)) >= f.threshold() {
+			n--
+		}
+	}
+	return n
 }
 
 var foldBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -170,12 +209,12 @@ func (x *Index) Find(text []byte, found func(Hit) bool) {
 }
 
 func (t *table) find(fold *foldTable, text []byte, buf *[]byte, found func(Hit) bool) bool {
-	if t.filter == nil {
+	if t.forms == nil {
 		return true
 	}
 	*buf = fold.apply((*buf)[:0], text)
 	folded, place := *buf, cursor{text: text, fold: fold}
-	for i := t.next(folded, 0); i >= 0; i = t.next(folded, i+1) {
+	for i := range t.candidates(folded) {
 		for _, p := range t.postings[gramAt(folded, i)] {
 			from, to, ok := p.extend(folded, i)
 			if !ok {
@@ -189,6 +228,23 @@ func (t *table) find(fold *foldTable, text []byte, buf *[]byte, found func(Hit) 
 		}
 	}
 	return true
+}
+
+// candidates yields, in order, the offsets at which a posted gram may be part of a hit.
+func (t *table) candidates(folded []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		done := 0
+		for probe := t.all.next(folded, 0, t.stride); probe >= 0; probe = t.all.next(folded, probe+t.stride, t.stride) {
+			// Each gram of a hit is less than a stride from a probe within that hit.
+			near := folded[:min(len(folded), probe+t.stride-1+gram)]
+			for i := t.posted.next(near, max(done, probe-t.stride+1), 1); i >= 0; i = t.posted.next(near, i+1, 1) {
+				if !yield(i) {
+					return
+				}
+			}
+			done = probe + t.stride
+		}
+	}
 }
 
 // extend returns the part of the form that matches around folded[i], if it is
@@ -229,7 +285,7 @@ func (c *cursor) offset(index int) int {
 }
 
 // Unusual reports whether some value is short or is not ASCII, and so may look like noise.
-func (x *Index) Unusual() bool { return x.Shortest < shortestPart || x.wide.filter != nil }
+func (x *Index) Unusual() bool { return x.Shortest < shortestPart || x.wide.forms != nil }
 
 // Tail returns the start of the shortest end of text that could hold all of a value.
 func (x *Index) Tail(text []byte) int {

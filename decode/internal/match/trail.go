@@ -95,7 +95,7 @@ func (x *Index) addStarts(f *form) {
 // Words calls f for each run of text that could be a piece.
 func (x *Index) Words(text []byte, f func(from, to int)) {
 	fold := &narrowFold
-	if x.wide.filter != nil {
+	if x.wide.forms != nil {
 		fold = &wideFold
 	}
 	for i := 0; i < len(text); i++ {

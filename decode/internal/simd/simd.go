@@ -1,0 +1,65 @@
+// Package simd holds the two loops that every byte of a search passes through.
+// They use AVX2 where there is one, and plain Go elsewhere or with the purego tag.
+package simd
+
+import "slices"
+
+// Width is how many bytes one mask covers.
+const Width = 64
+
+// A Set is a set of ASCII bytes.
+type Set struct {
+	rows    [16]byte // bit c>>4 of rows[c&15] is set for each member c
+	members [256]byte
+}
+
+// Add puts an ASCII byte in the set.
+func (s *Set) Add(c byte) {
+	s.rows[c&15] |= 1 << (c >> 4)
+	s.members[c] = 1
+}
+
+// Mask has bit i set if text[i] exists and is in the set.
+func (s *Set) Mask(text []byte) uint64 {
+	if len(text) >= Width && accelerated {
+		return maskBlock(&s.rows, (*[Width]byte)(text))
+	}
+	return s.maskShort(text)
+}
+
+func (s *Set) maskShort(text []byte) uint64 {
+	if accelerated && cap(text) >= Width {
+		return maskBlock(&s.rows, (*[Width]byte)(text[:Width])) & (1<<len(text) - 1)
+	}
+	return s.maskPlain(text[:min(len(text), Width)])
+}
+
+func (s *Set) maskPlain(text []byte) (mask uint64) {
+	i, m := 0, &s.members
+	for ; i+8 <= len(text); i += 8 {
+		b := text[i : i+8]
+		mask |= uint64(m[b[0]]|m[b[1]]<<1|m[b[2]]<<2|m[b[3]]<<3|m[b[4]]<<4|m[b[5]]<<5|m[b[6]]<<6|m[b[7]]<<7) << i
+	}
+	for ; i < len(text); i++ {
+		mask |= uint64(m[text[i]]) << i
+	}
+	return mask
+}
+
+// Translate appends table[c] for each byte c of text, leaving out zeros, and
+// leaves eight bytes of room after them. The table must drop every byte below
+// '0', and either drop all that are not ASCII or keep them as they are.
+func Translate(dst, text []byte, table *[256]byte) []byte {
+	const block = 32
+	n := len(dst)
+	dst = slices.Grow(dst, len(text)+8)[:n+len(text)+8]
+	if whole := len(text) &^ (block - 1); accelerated && whole > 0 {
+		n += translateBlocks(&dst[n], &text[0], whole, table)
+		text = text[whole:]
+	}
+	for _, c := range text {
+		dst[n] = table[c]
+		n += (int(table[c]) + 0xff) >> 8
+	}
+	return dst[:n]
+}
