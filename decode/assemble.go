@@ -26,6 +26,7 @@ type field struct {
 	slot     slot
 	from, to int   // in destination.kept
 	offset   int64 // in the text that it came from
+	group    int   // the place of its slot, during an assembly
 }
 
 func (f field) len() int { return f.to - f.from }
@@ -44,18 +45,21 @@ func (d *destination) addField(s slot, text []byte, offset int64) (constant bool
 			break
 		}
 	}
-	d.fields = append(d.fields, field{s, len(d.kept), len(d.kept) + len(text), offset})
+	d.fields = append(d.fields, field{slot: s, from: len(d.kept), to: len(d.kept) + len(text), offset: offset})
 	d.kept = append(d.kept, text...)
 	return constant
 }
 
 // assemble searches the joins that include a new field, then forgets the oldest fields.
-func (d *destination) assemble(s *search) {
+func (d *destination) assemble(s *search, j *joiner) {
 	if d.settled == len(d.fields) {
 		return
 	}
 	if len(d.fields) > 1 {
-		j := joiner{destination: d, fresh: d.fields[d.settled].offset}
+		if s.keep { // its findings will need it again
+			j = new(joiner)
+		}
+		j.reset(d)
 		j.joinAll()
 		j.search(s)
 	}
@@ -80,6 +84,12 @@ type joiner struct {
 	text   []byte
 	parts  []part
 	series [][]field
+	lists  []field // room for the lists of fields in one assembly
+}
+
+// reset readies j for d, and keeps its buffers.
+func (j *joiner) reset(d *destination) {
+	*j = joiner{d, d.fields[d.settled].offset, j.text[:0], j.parts[:0], j.series[:0], j.lists[:0]}
 }
 
 // A part says that text[from:to] came from offset.
@@ -92,48 +102,35 @@ type part struct {
 const betweenSeries = " ~ qj ~ "
 
 func (j *joiner) joinAll() {
-	bySlot, order := map[slot][]field{}, []slot(nil)
-	for rest := j.fields; len(rest) > 0; {
-		s, n := rest[0].slot, 1
-		for n < len(rest) && rest[n].slot == s {
-			n++
-		}
-		if bySlot[s] == nil {
-			order, bySlot[s] = append(order, s), rest[:n:n]
-		} else {
-			bySlot[s] = append(bySlot[s], rest[:n]...)
-		}
-		rest = rest[n:]
-	}
-	constant := map[slot]bool{}
-	for _, s := range order {
-		fields := bySlot[s]
-		constant[s] = len(fields) > 1 && j.alike(fields)
-		if s == plainSlot {
+	groups := j.bySlot()
+	constant := make([]bool, len(groups))
+	for i, fields := range groups {
+		constant[i] = len(fields) > 1 && j.alike(fields)
+		if fields[0].slot == plainSlot {
 			j.joinPlain(fields)
-		} else if !constant[s] {
+		} else if !constant[i] {
 			j.join(j.trimmed(fields))
 		}
 	}
-	varying := without(j.fields, func(f field) bool { return constant[f.slot] })
+	varying := j.without(j.fields, func(f field) bool { return constant[f.group] })
 	j.join(varying)
-	j.join(without(varying, func(f field) bool { return f.len() < 4 && j.isNumber(f) })) // counters
+	j.join(j.without(varying, func(f field) bool { return f.len() < 4 && j.isNumber(f) })) // counters
 }
 
 // joinPlain joins texts that have no names, among which only some may be pieces.
 func (j *joiner) joinPlain(fields []field) {
 	j.join(j.trimmed(fields))
-	words := without(fields, func(f field) bool { return bytes.IndexByte(j.textOf(f), ' ') >= 0 })
+	words := j.without(fields, func(f field) bool { return bytes.IndexByte(j.textOf(f), ' ') >= 0 })
 	seen, kept := make(map[string]int, len(words)), string(j.kept)
 	for _, f := range words {
 		seen[kept[f.from:f.to]]++
 	}
-	words = without(words, func(f field) bool { return f.len() > 2 && seen[kept[f.from:f.to]] > 1 })
+	words = j.without(words, func(f field) bool { return f.len() > 2 && seen[kept[f.from:f.to]] > 1 })
 	j.join(words)
 	// Pieces are mostly of one length, except the last.
 	if last := len(words) - 1; last > 0 {
 		longest := slices.MaxFunc(words[:last], func(a, b field) int { return a.len() - b.len() })
-		j.join(append(without(words[:last], func(f field) bool { return f.len() != longest.len() }), words[last]))
+		j.join(append(j.without(words[:last], func(f field) bool { return f.len() != longest.len() }), words[last]))
 	}
 	// The same argument of a series of calls.
 	for stride := 2; stride <= maxStride; stride++ {
@@ -146,18 +143,48 @@ func (j *joiner) joinPlain(fields []field) {
 }
 
 // without returns fields itself if it drops none.
-func without(fields []field, drop func(field) bool) []field {
+func (j *joiner) without(fields []field, drop func(field) bool) []field {
 	if !slices.ContainsFunc(fields, drop) {
 		return slices.Clip(fields)
 	}
-	return slices.DeleteFunc(slices.Clone(fields), drop)
+	start := len(j.lists)
+	for _, f := range fields {
+		if !drop(f) {
+			j.lists = append(j.lists, f)
+		}
+	}
+	return slices.Clip(j.lists[start:])
+}
+
+// bySlot returns the fields of each slot, in the order in which the slots were first used.
+func (j *joiner) bySlot() [][]field {
+	places, counts := map[slot]int{}, []int(nil)
+	for i, f := range j.fields {
+		place, ok := places[f.slot]
+		if !ok {
+			place, places[f.slot], counts = len(counts), len(counts), append(counts, 0)
+		}
+		j.fields[i].group = place
+		counts[place]++
+	}
+	j.lists = slices.Grow(j.lists[:0], 3*len(j.fields))[:len(j.fields)]
+	groups, room := make([][]field, len(counts)), j.lists
+	for place, n := range counts {
+		groups[place], room = room[:0:n], room[n:]
+	}
+	for _, f := range j.fields {
+		groups[f.group] = append(groups[f.group], f)
+	}
+	return groups
 }
 
 func (j *joiner) alike(fields []field) bool {
 	return !slices.ContainsFunc(fields, func(f field) bool { return !bytes.Equal(j.textOf(f), j.textOf(fields[0])) })
 }
 
-func (j *joiner) isNumber(f field) bool { return len(bytes.Trim(j.textOf(f), "0123456789")) == 0 }
+func (j *joiner) isNumber(f field) bool {
+	return !slices.ContainsFunc(j.textOf(f), func(c byte) bool { return c < '0' || c > '9' })
+}
 
 // trimmed returns fields without the prefix and suffix that all share, if those are not chance.
 func (j *joiner) trimmed(fields []field) []field {
@@ -186,7 +213,7 @@ func (j *joiner) trimmed(fields []field) []field {
 	out := make([]field, 0, len(fields))
 	for _, f := range fields {
 		if f.len() > prefix+suffix {
-			out = append(out, field{f.slot, f.from + prefix, f.to - suffix, f.offset + int64(prefix)})
+			out = append(out, field{f.slot, f.from + prefix, f.to - suffix, f.offset + int64(prefix), f.group})
 		}
 	}
 	return out
@@ -233,7 +260,8 @@ func (j *joiner) search(s *search) {
 		return
 	}
 	inner := search{index: s.index, keep: s.keep}
-	if inner.walk(j.text, 0, 0); len(inner.findings) == 0 && !inner.limited {
+	inner.walk(j.text, 0, 0)
+	if len(inner.findings) == 0 && !inner.limited {
 		fruitless.add(key)
 	}
 	s.limited = s.limited || inner.limited
@@ -244,8 +272,10 @@ func (j *joiner) search(s *search) {
 		}
 		whole := finding{Match: f.Match, inferred: f.inferred + 1}
 		whole.Offset, whole.End = parts[0].source(int(f.Offset)), parts[len(parts)-1].source(int(f.End))
-		whole.edit = func(_ []byte, replacement string) []layer.Edit {
-			return j.scatter(layer.Restore([]layer.Change{f.change(replacement)}))
+		if s.keep {
+			whole.edit = func(_ []byte, replacement string) []layer.Edit {
+				return j.scatter(layer.Restore([]layer.Change{f.change(replacement)}))
+			}
 		}
 		if whole.End > j.fresh && whole.Offset < whole.End {
 			s.add(whole)

@@ -60,7 +60,7 @@ func (p *Pieces) add(s *search, destination string, text []byte) (offset int64) 
 	if plain {
 		d.addField(plainSlot, text, offset)
 	}
-	d.assemble(s)
+	d.assemble(s, &p.ledger.joiner)
 	return offset
 }
 
@@ -72,6 +72,8 @@ type ledger struct {
 	// A scan assembles in batches, since each assembly reads some old fields again.
 	waiting []*destination
 	backlog int
+	roomy   []*destination // of the last batch
+	joiner  joiner
 }
 
 const (
@@ -129,13 +131,26 @@ func (l *ledger) addAddresses(s *search, text []byte, offset int64, final bool) 
 		return true
 	})
 	if final || l.backlog > maxBacklog {
-		for _, d := range l.waiting {
-			d.assemble(s)
-		}
-		l.waiting, l.backlog = nil, 0
+		l.assemble(s)
 	}
 	l.forget(s)
 	return done
+}
+
+// assemble deals with a batch. Only destinations that stay busy keep their room for the next.
+func (l *ledger) assemble(s *search) {
+	for _, d := range l.roomy {
+		if cap(d.fields) > 4*len(d.fields) || cap(d.kept) > 4*len(d.kept) {
+			d.fields, d.kept = slices.Clone(d.fields), slices.Clone(d.kept)
+		}
+	}
+	l.roomy = l.roomy[:0]
+	for _, d := range l.waiting {
+		if d.assemble(s, &l.joiner); cap(d.fields) > 2*maxFields || cap(d.kept) > 2*maxKept {
+			l.roomy = append(l.roomy, d)
+		}
+	}
+	l.waiting, l.backlog = nil, 0
 }
 
 func (l *ledger) forHost(host []byte) *destination {
@@ -174,51 +189,69 @@ func (l *ledger) forget(s *search) {
 // ones that hold a piece and little else are joined, then decoded.
 const longestPiece = 512
 
+// A feeder gives the words of one text to a trail.
+type feeder struct {
+	*search
+	trail  *match.Trail
+	text   []byte
+	offset int64
+}
+
 // follow feeds the words of text to the trail, as written and decoded. Unless
 // thorough is set, only the usual encodings are tried on each.
 func (d *destination) follow(s *search, text []byte, offset int64, thorough bool) {
-	feed := func(w match.Word) {
-		d.trail.Feed(s.index, w, func(a match.Assembly) {
-			start, end := a.Span()
-			s.add(finding{Match: Match{a.Value(), start, end, a.Chain(), a.Partial()}, inferred: 2, edit: a.Edits})
-		})
-	}
-	// feedReading feeds the words of a decoding of text[from:to].
-	feedReading := func(r layer.Reading, from, to int, locate func(from, to int) (int, int)) {
-		source, words := match.Source{Text: r.Text, Start: offset + int64(from), End: offset + int64(to)}, 0
-		s.index.Words(r.Text, func(at, until int) {
-			if source.At = at; locate != nil {
-				from, to = locate(at, until)
-			}
-			start, end := offset+int64(from), offset+int64(to)
-			feed(match.Word{Text: r.Text[at:until], Start: start, End: end, Chain: r.Chain, Source: source, Follows: words > 0})
-			words++
-		})
-	}
-	scratch := s.scratch[:]
-	decoded := func(from, to int) {
-		layer.Readings(text[from:to], scratch, func(r layer.Reading) { feedReading(r, from, to, nil) })
-	}
+	f, short := feeder{s, &d.trail, text, offset}, len(s.scratch)
 	s.index.Words(text, func(from, to int) {
-		feed(match.Word{Text: text[from:to], Start: offset + int64(from), End: offset + int64(to)})
-		if to-from > 1 && to-from <= len(scratch) {
-			decoded(from, to)
+		f.feed(&match.Word{Text: text[from:to], Start: offset + int64(from), End: offset + int64(to)})
+		if to-from > 1 && to-from <= short {
+			f.feedDecoded(from, to)
 		}
 	})
-	if len(text) <= len(scratch) && bytes.ContainsAny(text, "+/-_") {
-		decoded(0, len(bytes.TrimRight(text, "=")))
+	if len(text) <= short && slices.ContainsFunc(text, func(c byte) bool { return base64Symbol[c] }) {
+		f.feedDecoded(0, len(bytes.TrimRight(text, "=")))
 	}
 	if len(text) > longestPiece || !thorough && bytes.IndexByte(text, '%') < 0 {
 		return
 	}
-	if thorough && len(text) <= len(scratch) {
+	if thorough && len(text) <= short {
 		backward, _ := layer.Encode(text, layer.Reversed) // the name is fixed
-		feedReading(layer.Reading{Chain: []string{layer.Reversed}, Text: backward}, 0, len(text), nil)
+		f.feedReading(layer.Reading{Chain: []string{layer.Reversed}, Text: backward}, 0, len(text), nil)
 	}
-	layer.Walk(text, layer.Options{Shortest: shortestView, Reach: longestPiece, Visit: func(v *layer.View) {
+	f.feedViews()
+}
+
+var base64Symbol = byteSet("+/-_")
+
+func (f *feeder) feed(w *match.Word) {
+	f.trail.Feed(f.index, w, func(a match.Assembly) {
+		start, end := a.Span()
+		f.add(finding{Match: Match{a.Value(), start, end, a.Chain(), a.Partial()}, inferred: 2, edit: a.Edits})
+	})
+}
+
+func (f *feeder) feedDecoded(from, to int) {
+	layer.Readings(f.text[from:to], f.scratch[:], func(r layer.Reading) { f.feedReading(r, from, to, nil) })
+}
+
+func (f *feeder) feedViews() {
+	visitor := *f // only this copy escapes to the heap
+	layer.Walk(f.text, layer.Options{Shortest: shortestView, Reach: longestPiece, Visit: func(v *layer.View) {
 		if !v.Original() && (v.Legible || len(v.Text) < shortestView) {
 			from, to := v.Locate(0, len(v.Text))
-			feedReading(layer.Reading{Chain: v.Chain(), Text: v.Text}, from, to, v.Locate)
+			visitor.feedReading(layer.Reading{Chain: v.Chain(), Text: v.Text}, from, to, v.Locate)
 		}
 	}})
+}
+
+// feedReading feeds the words of a decoding of text[from:to].
+func (f *feeder) feedReading(r layer.Reading, from, to int, locate func(from, to int) (int, int)) {
+	source, words := match.Source{Text: r.Text, Start: f.offset + int64(from), End: f.offset + int64(to)}, 0
+	f.index.Words(r.Text, func(at, until int) {
+		if source.At = at; locate != nil {
+			from, to = locate(at, until)
+		}
+		start, end := f.offset+int64(from), f.offset+int64(to)
+		f.feed(&match.Word{Text: r.Text[at:until], Start: start, End: end, Chain: r.Chain, Source: source, Follows: words > 0})
+		words++
+	})
 }

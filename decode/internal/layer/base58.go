@@ -84,6 +84,15 @@ func decodeBase58(dst, word []byte) []byte {
 	return dst
 }
 
+// endsLegibly rules out most words that are not the base58 of ASCII, from their last eight bytes.
+func endsLegibly(word []byte) bool {
+	var low uint64
+	for _, d := range word {
+		low = low*58 + uint64(base58Values[d])
+	}
+	return low&highBits == 0
+}
+
 func encodeBase58(src []byte) []byte {
 	number := bytes.TrimLeft(src, "\x00")
 	out := bytes.Repeat([]byte{'1'}, len(src)-len(number))

@@ -33,6 +33,10 @@ const (
 	lateSmall // a small letter that is no hex digit
 	legible   // ASCII that text is made of
 	ascii
+	calm       // what prose and the JSON around it are made of, but for capitals
+	turnedHex  // a hex digit before or after ROT13
+	rare       // a letter that is scarce in words
+	rareTurned // the same after ROT13
 	// The base64 digits that can come first, second and third in a group of legible bytes.
 	textFirst
 	textSecond
@@ -68,6 +72,10 @@ var classes = func() (table [256]class) {
 		foreign:      "ghijklmtuvwxyzGHIJKLMTUVWXYZ",
 		mundane:      lower + digits + `"',.:/@_-{}[]\`,
 		alnum:        digits + upper + lower,
+		calm:         lower + " \t\r\n" + `"'.,:;!?-_/@()[]{}`,
+		turnedHex:    digits + "abcdefABCDEFnopqrsNOPQRS",
+		rare:         "jqxzJQXZ",
+		rareTurned:   "wdkmWDKM",
 		small:        lower,
 		lateSmall:    lower[6:],
 		legible:      byteRange(' ', 0x7f) + "\t\r\n",
@@ -99,8 +107,20 @@ var sets = func() (sets [classCount]simd.Set) {
 const width = simd.Width
 
 // mask has bit j set if text[i+j] is in k, which must be a single class.
-func mask(text []byte, i int, k class) uint64 {
-	return sets[bits.TrailingZeros32(uint32(k))].Mask(text[i:])
+func mask(text []byte, i int, k class) uint64 { return k.set().Mask(text[i:]) }
+
+func (k class) set() *simd.Set { return &sets[bits.TrailingZeros32(uint32(k))] }
+
+// count returns how many of the first bytes of text, as many as a mask covers, are in k.
+func count(text []byte, k class) int { return bits.OnesCount64(mask(text, 0, k)) }
+
+// countRuns returns how many runs of k text holds, or enough if there are more.
+func countRuns(text []byte, k class, enough int) (n int) {
+	for i, carry := 0, uint64(0); i < len(text) && n < enough; i += width {
+		m := mask(text, i, k)
+		n, carry = n+bits.OnesCount64(m&^(m<<1|carry)), m>>63
+	}
+	return min(n, enough)
 }
 
 // runStarts keeps the bits of m that start n set bits in a row.
@@ -156,6 +176,17 @@ func skipBack(text []byte, i int, k class) int {
 		i--
 	}
 	return i
+}
+
+// runStart is skipBack for a single class and a run that may be long. It stops at floor.
+func runStart(text []byte, floor, i int, k class) int {
+	for ; i > floor; i -= width {
+		from := max(floor, i-width)
+		if others := ^mask(text, from, k) & (1<<(i-from) - 1); others != 0 {
+			return from + bits.Len64(others)
+		}
+	}
+	return floor
 }
 
 // nextRun returns the first run of at least n bytes of k that starts at or after i, or an empty span.

@@ -98,21 +98,26 @@ func Readings(word, scratch []byte, f func(Reading)) {
 		common &= classes[c]
 	}
 	emit := func(chain []string, text []byte) {
-		if len(text) > 0 && isASCII(text) && couldBeText(text) {
+		if len(text) > 0 && skip(text, 0, legible) == len(text) {
 			f(Reading{chain, text})
 		}
 	}
 	for _, r := range shortRadixes {
-		if c := r.radix; common&r.class != 0 && c.chars(len(word)*c.out/c.in) == len(word) {
+		if c := r.radix; common&r.class != 0 && c.opensASCII(word) && c.chars(len(word)*c.out/c.in) == len(word) {
 			emit(r.chain, c.decode(scratch[:0], word))
 		}
 	}
 	if common&digit != 0 && len(word) == 2 {
 		emit(decimalChain, append(scratch[:0], (word[0]-'0')*10+word[1]-'0'))
 	}
-	if common&base58Digit != 0 && len(word) < 16 {
+	if common&base58Digit != 0 && len(word) < 16 && endsLegibly(word) {
 		emit(base58Chain, decodeBase58(scratch[:0], word))
 	}
+}
+
+// opensASCII rules out most words by the first digit, which holds the top bit of the first byte.
+func (c *radix) opensASCII(word []byte) bool {
+	return len(word) > 0 && 2*int(c.values[word[0]]) < len(c.alphabet)
 }
 
 var (

@@ -22,27 +22,71 @@ type escape struct {
 
 var asciiEscapes = [...]*escape{backslashEscape, percentEscape, htmlEscape, quotedPrintable}
 
-// escapesIn returns, for each kind of escape, the orientations in which v may hold one.
-func escapesIn(v *View) (sets [len(asciiEscapes)]turnSet) {
-	if v.unwrapped() {
-		return sets
-	}
-	text := v.Text
-	for k, e := range asciiEscapes {
-		for i := e.next(text, 0); i >= 0 && sets[k] != everyTurn; i = e.next(text, i+1) {
-			sets[k] |= 1 << upright
-			if i+2 < len(text) && e.couldFollow(rot13Table[text[i+1]], rot13Table[text[i+2]]) {
-				sets[k] |= 1 << rotated
-			}
-			if i >= 2 && e.couldFollow(text[i-1], text[i-2]) {
-				sets[k] |= 1 << backward
-			}
-			if i >= 2 && e.couldFollow(rot13Table[text[i-1]], rot13Table[text[i-2]]) {
-				sets[k] |= 1 << (rotated | backward)
-			}
+// readASCIIEscapes reads each kind of escape upright, then turns the clusters
+// of markers that could be escapes that way.
+func (w *walker) readASCIIEscapes(v *View) {
+	for _, e := range asciiEscapes {
+		if e.next(v.Text, 0) >= 0 {
+			w.readEscapes(v, e, upright)
+			w.readTurnedEscapes(v, e)
 		}
 	}
-	return sets
+}
+
+func (w *walker) readTurnedEscapes(v *View, e *escape) {
+	text, explained := v.Text, v.explained
+	var cluster span
+	var wanted turnSet
+	last := 0 // the cluster's last marker so far
+	read := func() {
+		cluster.to = windowEnd(text, last+1, w.Reach+longestEscape)
+		v.eachTurn(cluster, wanted, func(turned *View, t turn) { w.readEscapes(turned, e, t) })
+	}
+	for i := e.next(text, 0); i >= 0; i = e.next(text, i+1) {
+		for len(explained) > 0 && explained[0].to <= i {
+			explained = explained[1:]
+		}
+		if len(explained) > 0 && explained[0].from <= i {
+			continue
+		}
+		turns := e.turnsAt(text, i)
+		if turns == 0 {
+			continue
+		}
+		if wanted != 0 && i >= cluster.to {
+			if cluster.to = windowEnd(text, last+1, 2*(w.Reach+longestEscape)); i > cluster.to {
+				read()
+				wanted = 0
+			}
+		}
+		if wanted == 0 {
+			cluster = span{windowStart(text, min(cluster.to, last), i, w.Reach+longestEscape), i + 1}
+		}
+		wanted, last = wanted|turns, i
+	}
+	if wanted != 0 {
+		read()
+	}
+}
+
+// longestEscape is how many letters an escape may have, as a rule.
+const longestEscape = 6
+
+// turnsAt returns the orientations, other than upright, in which the marker at text[i] may start an escape.
+func (e *escape) turnsAt(text []byte, i int) (turns turnSet) {
+	if e == quotedPrintable && isPadding(text, i) {
+		return 0
+	}
+	if i+2 < len(text) && e.couldFollow(rot13Table[text[i+1]], rot13Table[text[i+2]]) {
+		turns |= 1 << rotated
+	}
+	if i >= 2 && e.couldFollow(text[i-1], text[i-2]) {
+		turns |= 1 << backward
+	}
+	if i >= 2 && e.couldFollow(rot13Table[text[i-1]], rot13Table[text[i-2]]) {
+		turns |= 1 << (rotated | backward)
+	}
+	return turns
 }
 
 // couldFollow is a rough test of the two bytes after a marker.
@@ -81,6 +125,7 @@ func (e *escape) next(text []byte, i int) int {
 // leave none, and ordinary text turned is full of them.
 func (w *walker) readEscapes(v *View, e *escape, t turn) {
 	text, floor := v.Text, 0
+	v.explained = v.explained[:0]
 	for i := e.next(text, 0); i >= 0; {
 		var size int
 		w.head, size = e.read(w.head[:0], text, i)
@@ -91,9 +136,17 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 			i = e.next(text, i+max(size, 1))
 			continue
 		}
-		next := w.unescape(v, e, windowStart(text, floor, i, w.Reach), i, t)
+		from := reachBack(text, floor, i, w.Reach)
+		next := w.unescape(v, e, from, i, t, false)
+		if next.prose = !w.Exhaustive && next.explain(); !next.prose {
+			if start := wordStart(text, floor, from); start < from || nextIn(text, next.to, space) > next.to {
+				next = w.unescape(v, e, start, i, t, true)
+			}
+		}
 		floor = next.to
 		switch {
+		case next.prose:
+			w.explore(next)
 		case e.byChance(next):
 		case e == percentEscape:
 			w.exploreForm(next)
@@ -134,37 +187,8 @@ func (e *escape) telling(spelling []byte, t turn) bool {
 	return t&rotated == 0 || containsClass(spelling, letter)
 }
 
-// windowStart walks back from i past reach letters, then to the start of the
-// word. Digits and punctuation are free, since encoded text is made of them.
-func windowStart(text []byte, floor, i, reach int) int {
-	for ; i > floor && reach > 0; i-- {
-		reach -= weight[text[i-1]]
-	}
-	for i > floor && !is(text[i-1], space) {
-		i--
-	}
-	return i
-}
-
-func windowEnd(text []byte, i, reach int) int {
-	for ; i < len(text) && reach > 0; i++ {
-		reach -= weight[text[i]]
-	}
-	for i < len(text) && !is(text[i], space) {
-		i++
-	}
-	return i
-}
-
-var weight = func() (table [256]int) {
-	for _, c := range upper + lower {
-		table[c] = 1
-	}
-	return table
-}()
-
 // unescape decodes from the offset from until the cluster that starts at first ends.
-func (w *walker) unescape(v *View, e *escape, from, first int, t turn) *View {
+func (w *walker) unescape(v *View, e *escape, from, first int, t turn, wholeWords bool) *View {
 	text, next := v.Text, v.child(e.name, e, from, from)
 	copied, end := from, len(text)
 	horizon := first + 1 // an escape before this is known to be in the cluster
@@ -189,7 +213,9 @@ func (w *walker) unescape(v *View, e *escape, from, first int, t turn) *View {
 		}
 		i = e.next(text, i+max(size, 1))
 	}
-	next.to = windowEnd(text[:end], max(copied, first+1), w.Reach)
+	if next.to = reachOn(text[:end], max(copied, first+1), w.Reach); wholeWords {
+		next.to = nextIn(text[:end], next.to, space)
+	}
 	next.buf = append(next.buf, text[copied:next.to]...)
 	return next.filled()
 }

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 )
 
@@ -127,45 +128,49 @@ func continuation(text []byte, line span, k class, n int) (span, bool) {
 // Text cut into short, even groups is found by sampling for a repeated separator.
 const maxPeriod = 17
 
-func appendGroupSpots(spots []spot, text []byte, n int) []spot {
-	stride, short := 3*n, n < 9
+// addGroups samples the gaps of a mask that starts at i.
+func (s *survey) addGroups(i int, gaps uint64) {
+	text, short := s.text, s.n < longValue
+	stride, shortest := surveyStep/2, min(2*s.n+6, 9*s.n/2)
 	if short {
-		stride = n
+		stride, shortest = s.n, 3*s.n/2
 	}
-	for i, floor := 0, 0; i+4 < len(text); i += stride {
-		if !short && i >= stride && !couldBeGroups(text, i-stride) {
+	for offset := 0; offset < surveyStep; offset += stride {
+		at := i + offset + bits.TrailingZeros64(gaps>>offset)
+		if at <= s.groups && s.groups > 0 || at > i+offset+maxPeriod || at+3 >= len(text) {
 			continue
 		}
-		at := skip(text[:min(len(text), i+maxPeriod)], i, alnum)
-		if at+3 < len(text) && text[at+1] == text[at+3] && !is(text[at+1], alnum) && text[at] != text[at+2] {
+		if text[at+1] == text[at+3] && !is(text[at+1], alnum) && text[at] != text[at+2] {
 			at++ // it was punctuation in the content
 		}
-		period := periodAt(text, at, short)
-		if period == 0 {
-			continue
-		}
-		first, last := at, at
-		for first-period >= floor && text[first-period] == text[at] {
-			first -= period
-		}
-		for last+period < len(text) && text[last+period] == text[at] {
-			last += period
-		}
-		s := span{max(floor, first-period+1), min(len(text), last+period)}
-		if last > first && !onlyWords(text[s.from:s.to], period) && s.len() >= max(2*period, min(2*n+6, 3*stride/2)) {
-			spots = append(spots, spot{span: s, kind: groupsSpot, period: period})
-			i, floor = max(i, last-stride+1), last
+		if period := periodAt(text, at, short); period > 0 {
+			s.addGroupsAt(at, period, shortest)
 		}
 	}
-	return spots
 }
 
-// couldBeGroups rules out the bytes from i on if they have no gaps, or are
-// words: without a digit, a capital that follows a letter, or a row of single characters.
-func couldBeGroups(text []byte, i int) bool {
-	kept, smalls := mask(text, i, alnum), mask(text, i, small)
-	gaps, others := ^kept, kept&^smalls
-	return gaps != 0 && others&(kept<<1|^smalls>>1)|gaps&(gaps>>2)&(gaps>>4)&(gaps>>6) != 0
+func (s *survey) addGroupsAt(at, period, shortest int) {
+	text, first, last := s.text, at, at
+	for first-period >= s.groups && text[first-period] == text[at] {
+		first -= period
+	}
+	for last+period < len(text) && text[last+period] == text[at] {
+		last += period
+	}
+	all := span{max(s.groups, first-period+1), min(len(text), last+period)}
+	if last == first || all.len() < max(2*period, shortest) || isUUID(text, first, last) {
+		return
+	}
+	if !onlyWords(text[all.from:all.to], period) {
+		s.spots, s.groups = append(s.spots, spot{all, groupsSpot, period}), last
+	} else if all.len() > 4*width {
+		s.groups = last // or every sample would measure it again
+	}
+}
+
+// isUUID reports whether these are the first and last dashes of a UUID, whose groups are not even.
+func isUUID(text []byte, first, last int) bool {
+	return last-first == 15 && text[first] == '-' && first-skipBack(text, first, hexDigit) == 8 && skipLong(text, last+1, hexDigit) == last+13
 }
 
 // onlyWords reports whether groups are words of prose that happen to be of one length.

@@ -55,23 +55,21 @@ func (b *numberBase) restore(v *View, edits []Edit) []Edit {
 	return style.restore(v, edits)
 }
 
-// appendNumberSpots appends the stretches that hold about n numbers with little else between them.
-func appendNumberSpots(spots []spot, text []byte, n int) []spot {
-	for from := nextIn(text, 0, digit); from < len(text); {
-		numbers, to := countNumbers(text, from)
-		if 4*numbers >= 3*n && (skipLong(text[:to], from, base64Digit) < to || variety(text[from:to]) <= 24) {
-			const margin = 12
-			s := span{max(0, from-margin), min(len(text), to+margin)}
-			spots = append(spots, spot{span: s, kind: numbersSpot})
+// addNumbers adds the stretches, from the given digits on, that hold about n numbers with little else between them.
+func (s *survey) addNumbers(i int, figures uint64) {
+	const margin = 12
+	for from := after(figures, i, s.numbers); from >= 0; from = after(figures, i, s.numbers) {
+		numbers, to := countNumbers(s.text, from)
+		if s.numbers = to; 4*numbers >= 3*s.n && couldBeList(s.text[from:to], s.n) {
+			s.spots = append(s.spots, spot{span: span{max(0, from-margin), min(len(s.text), to+margin)}, kind: numbersSpot})
 		}
-		if to < len(text) && is(text[to], alnum) {
-			if end := skipLong(text, to, alnum); numbers < 3 && end-to > 8 {
-				to = end - 4 // in a long word, such as base64, a list can only start at the end
-			}
-		}
-		from = nextIn(text, to, digit)
 	}
-	return spots
+}
+
+// couldBeList rules out base64, and a few long hex words such as those of a UUID.
+func couldBeList(text []byte, n int) bool {
+	return (countRuns(text, hexDigit, n) >= n-2 || countRuns(text, turnedHex, n) >= n-2) &&
+		(skipLong(text, 0, base64Digit) < len(text) || variety(text) <= 24)
 }
 
 // countNumbers counts the numbers from text[from] on, until two letters that no
@@ -96,6 +94,10 @@ func countNumbers(text []byte, from int) (numbers, to int) {
 // readNumbers reads a list of numbers in each base that fits. Anything that is
 // not a hex digit separates them, and a word that is no number is passed over.
 func (w *walker) readNumbers(v *View, s span, t turn) {
+	// Rotating takes the letters out of plain hex, and leaves its digits as a list.
+	if t&rotated != 0 && countRuns(v.Text[s.from:s.to], turnedHex, w.Shortest) < w.Shortest {
+		return
+	}
 	v.numbers = appendNumbers(v.numbers[:0], v.Text[:s.to], s.from)
 	if len(v.numbers) < w.Shortest {
 		return

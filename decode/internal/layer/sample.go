@@ -8,31 +8,99 @@ import (
 // Nearly every long word is valid in some radix, at some alignment, turned some
 // way. Decoding all of those would take most of the time, so each is sampled first.
 
-// promising reports whether samples of a run, read from shift on, look like
-// text or the start of a compressed stream.
-func (w *walker) promising(c *radix, run []byte, shift int, t turn) bool {
+// promising returns a bit for each shift from which a run is worth decoding.
+func (w *walker) promising(c *radix, run []byte, t turn) uint {
+	shifts := w.promisingWithin(c, run, t)
+	if c == base32Digits && len(run) >= shortestJudged && is(run[0], small|digit) && unwordly(run, t) < 1+min(1, len(run)/40) {
+		return shifts
+	}
+	for shift := 0; shift < c.in && len(run)-shift >= c.chars(w.Shortest); shift++ {
+		if shifts>>shift&1 == 0 && w.promisingStart(c, run, shift, t) {
+			shifts |= 1 << shift
+		}
+	}
+	return shifts
+}
+
+// promisingStart reports whether a run, read from shift on, starts like text or a compressed stream.
+func (w *walker) promisingStart(c *radix, run []byte, shift int, t turn) bool {
 	if w.promisingHead(c, run[shift:], shift == 0 || t == upright && c == base64Digits && len(run) >= 24) {
 		return true
 	}
 	if shift == 0 && t == upright && c.out > 1 && len(run) >= 2*c.sampleChars && labelled(c.sample(run)) {
 		return true
 	}
+	return t == upright && c.out > 1 && w.packedAfterPunctuation(c, run, shift)
+}
+
+// promisingWithin returns a bit for each shift at which samples from the rest of a run look like that.
+func (w *walker) promisingWithin(c *radix, run []byte, t turn) (shifts uint) {
 	// Samples lie close together where a value is most likely to start, and thin out after.
-	step, widest := c.sampleChars, 2*c.sampleChars
+	step, widest := c.sampleChars, 4*c.sampleChars
 	if t != upright {
 		step, widest = 2*step, 8*step
-	} else if c != base64Digits {
-		widest *= 2
 	}
-	for i := shift + step; i+c.sampleChars <= len(run); i += step {
-		if c.couldOpen(c.sample(run[i:])) && w.promisingAt(c, run[i:], false) {
-			return true
-		}
+	for i := step; i+c.sampleChars <= len(run); i += step {
 		if i > maxGlue/2 {
 			step = widest
 		}
+		if len(run) >= width && !c.lively(run[max(0, min(i-width/3, len(run)-width)):], t) {
+			continue
+		}
+		if t == upright && len(run) >= width {
+			shifts |= 1 // as it stands, a long run is always decoded, whatever noise it starts with
+		}
+		for shift := 0; shift < c.in && i+shift+c.sampleChars <= len(run); shift++ {
+			if at := run[i+shift:]; shifts>>shift&1 == 0 && c.couldOpen(c.sample(at)) && w.promisingAt(c, at, false) {
+				shifts |= 1 << shift
+			}
+		}
 	}
-	return t == upright && c.out > 1 && w.packedAfterPunctuation(c, run, shift)
+	if c == base64Digits && len(run) >= 24 {
+		shifts |= w.textWithin(run)
+	}
+	return shifts
+}
+
+// lively reports whether text starts with more of the digits that ordinary words and numbers lack than they would have.
+func (c *radix) lively(text []byte, t turn) bool {
+	switch c {
+	case base64Digits:
+		return count(text, capital) >= 5
+	case base32Digits:
+		return unwordly(text, t) >= 3
+	case ascii85Digits, base85Digits:
+		return count(text, mundane) <= width-6
+	}
+	return true
+}
+
+// unwordly counts the rare letters and the digits among letters at the start of text, as it was before it was turned.
+func unwordly(text []byte, t turn) int {
+	k := rare
+	if t&rotated != 0 {
+		k = rareTurned
+	}
+	letters := mask(text, 0, letter)
+	return bits.OnesCount64(mask(text, 0, k) | mask(text, 0, digit)&(letters<<1)&(letters>>1|letters>>2))
+}
+
+// textWithin returns a bit for each shift at which a run of base64 holds twelve legible ASCII bytes in a row.
+func (w *walker) textWithin(run []byte) (shifts uint) {
+	const chars = 16
+	for i := 0; i+chars <= len(run); i += width - chars {
+		groups := mask(run, i, textFirst) & (mask(run, i, textSecond) >> 1) & (mask(run, i, textThird) >> 2)
+		groups &= groups >> 4
+		for groups &= groups >> 8; groups != 0; groups &= groups - 1 {
+			at := i + bits.TrailingZeros64(groups)
+			if digits := run[at:min(len(run), at+chars)]; shifts>>(at%4)&1 == 0 && count(digits, capital) > 1 {
+				if w.head = base64Digits.decode(w.head[:0], digits); couldBeText(w.head) {
+					shifts |= 1 << (at % 4)
+				}
+			}
+		}
+	}
+	return shifts
 }
 
 // labelled reports whether a sample starts with a few characters, as a label before binary data would.
@@ -121,14 +189,19 @@ func couldStart(b []byte) bool {
 	return couldBeText(b) || len(b) >= 2 && signature(b[0], b[1]) != nil || couldBeUTF16(b)
 }
 
+// shortestJudged is how long a run must be for its kinds of digit to say anything.
+const shortestJudged = 12
+
 // couldBeMixedCase rules out base64 and base58 for a run with no capital, such
 // as a path or a hash: over a third of their digits are capitals.
-func couldBeMixedCase(run []byte) bool { return len(run) < 12 || containsClass(run, capital) }
+func couldBeMixedCase(run []byte) bool {
+	return len(run) < shortestJudged || containsClass(run, capital)
+}
 
 // couldBeBase85 rules out a run that has little but the words, numbers and
 // punctuation of ordinary data: about half of either alphabet is something else.
 func couldBeBase85(run []byte) bool {
-	if len(run) < 12 {
+	if len(run) < shortestJudged {
 		return true
 	}
 	need := min(3, (len(run)-3)/6)
@@ -138,8 +211,7 @@ func couldBeBase85(run []byte) bool {
 			continue
 		}
 		figures, late, smalls, capitals := mask(run, i, digit), mask(run, i, lateSmall), mask(run, i, small), mask(run, i, capital)
-		initials := capitals & (smalls >> 1) &^ ((figures | smalls | capitals) << 1)
-		if bits.OnesCount64(odd&^initials|figures&(late<<1|late>>1)) >= need {
+		if bits.OnesCount64(odd&^initials(capitals, smalls, figures|smalls|capitals)|figures&(late<<1|late>>1)) >= need {
 			return true
 		}
 	}
@@ -150,15 +222,26 @@ func couldBeBase85(run []byte) bool {
 // that no radix encoding could fit n bytes into.
 func ordinary(text []byte, run span, n int) bool {
 	digits := text[run.from:run.to]
-	if len(digits) < 12 || nextRun(digits, 0, alnum, base32Digits.chars(n)).to > 0 {
+	if len(digits) < shortestJudged {
 		return false
 	}
-	if containsClass(digits, capital) && skipLong(digits, 1, small) < len(digits) && !startsWithDate(digits) {
+	word := isWord(digits)
+	if !word && (nextRun(digits, 0, alnum, base32Digits.chars(n)).to > 0 ||
+		containsClass(digits, capital) && skipLong(digits, 1, small) < len(digits) && !startsWithDate(digits)) {
 		return false
 	}
 	// It may still be the first line of many.
 	next, ok := continuation(text, run, base64Digit, base64Digits.chars(n))
-	return !ok || next.len() != run.len() && (!containsClass(digits, digit) || skipLong(digits, 0, alnum) < len(digits))
+	if !ok || word && isWord(text[next.from:next.to]) {
+		return true
+	}
+	return next.len() != run.len() && (!containsClass(digits, digit) || skipLong(digits, 0, alnum) < len(digits))
+}
+
+// isWord reports whether digits are few enough letters, and common enough ones, to be a word.
+func isWord(digits []byte) bool {
+	const longest = 18
+	return len(digits) <= longest && is(digits[0], letter) && skipLong(digits, 1, small) == len(digits) && count(digits, rare) == 0
 }
 
 // opensDeflate reports whether a line of base64 could start a raw deflate stream.

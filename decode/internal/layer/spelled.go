@@ -51,7 +51,7 @@ const longestWord = len("underscore")
 
 // natoWords holds the spelling alphabet in every orientation, behind a filter
 // that turns most ordinary words away with one load.
-var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 14]bool) {
+var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 15]bool) {
 	words = map[string]bool{}
 	for word := range nato.meanings {
 		turned := rotate([]byte(word), 13)
@@ -62,9 +62,12 @@ var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 14]bool)
 	return words, filter
 }()
 
-func wordHash(word []byte) uint32 {
-	ends := uint32(word[0]&31)<<10 | uint32(word[len(word)/2]&31)<<5 | uint32(word[len(word)-1]&31)
-	return (ends<<4 + uint32(len(word))) * 0x9e3779b1 >> 18
+// wordHash hashes the first eight letters of word, in either case.
+func wordHash(word []byte) uint64 {
+	if cap(word) < 8 {
+		word = append(make([]byte, 0, 8), word...)
+	}
+	return (load(word[:8], 0) | 0x20*lowBits) << (64 - 8*min(uint(len(word)), 8)) * 0x9e3779b97f4a7c15 >> 49
 }
 
 func lowerWord(buf *[longestWord]byte, word []byte) []byte {
@@ -74,9 +77,11 @@ func lowerWord(buf *[longestWord]byte, word []byte) []byte {
 	return buf[:len(word)]
 }
 
-func isNATO(word []byte) bool {
+func isNATO(word []byte) bool { return natoFilter[wordHash(word)] && inNATO(word) }
+
+func inNATO(word []byte) bool {
 	var buf [longestWord]byte
-	return len(word) > 1 && len(word) <= longestWord && natoFilter[wordHash(word)] && natoWords[string(lowerWord(&buf, word))]
+	return len(word) <= longestWord && natoWords[string(lowerWord(&buf, word))]
 }
 
 var rays = map[string]bool{"ray": true, "yar": true, "enl": true, "lne": true} // in each orientation
@@ -86,40 +91,40 @@ func spellsOne(word []byte) bool {
 	return len(word) == 1 || isNATO(word) || len(word) == 3 && rays[strings.ToLower(string(word))]
 }
 
-// appendWordSpots samples for runs of n or more words of the spelling alphabet.
-func appendWordSpots(spots []spot, text []byte, n int) []spot {
-	const longestGap = 4
-	for i, floor := 0, 0; i < len(text); i += 5 * n {
-		at := i
-		for at < min(len(text), i+2*n) && !is(text[at], letter) {
-			at++
+// addWords samples the letters of a mask that starts at i for runs of n or more words of the spelling alphabet.
+func (s *survey) addWords(i int, letters uint64) {
+	starts := letters &^ (letters << 1)
+	for offset := 0; offset < surveyStep; offset += surveyStep / 2 {
+		at := offset + bits.TrailingZeros64(starts>>offset)
+		word := span{i + at, i + at + bits.TrailingZeros64(^(letters >> (at & 63)))}
+		if at < width && word.from >= s.words && isNATO(s.text[word.from:word.to]) {
+			s.addWordsAround(word)
 		}
-		s, words := wordAt(text, floor, at), 1
-		if !isNATO(text[s.from:s.to]) {
-			continue
-		}
-		for j := s.to; j < len(text) && j-s.to <= longestGap; j++ {
-			if end := skip(text, j, alnum); end > j {
-				if !spellsOne(text[j:end]) {
-					break
-				}
-				s.to, j, words = end, end, words+1
-			}
-		}
-		for j := s.from; j > floor && s.from-j <= longestGap; j-- {
-			if start := floor + skipBack(text[floor:], j-floor, alnum); start < j {
-				if !spellsOne(text[start:j]) {
-					break
-				}
-				s.from, j, words = start, start, words+1
-			}
-		}
-		if words >= n {
-			spots = append(spots, spot{span: s, kind: wordsSpot})
-		}
-		floor, i = s.to, max(i, s.to-5*n)
 	}
-	return spots
+}
+
+func (s *survey) addWordsAround(all span) {
+	const longestGap = 4
+	text, words := s.text, 1
+	for j := all.to; j < len(text) && j-all.to <= longestGap; j++ {
+		if end := skip(text, j, alnum); end > j {
+			if !spellsOne(text[j:end]) {
+				break
+			}
+			all.to, j, words = end, end, words+1
+		}
+	}
+	for j := all.from; j > s.words && all.from-j <= longestGap; j-- {
+		if start := s.words + skipBack(text[s.words:], j-s.words, alnum); start < j {
+			if !spellsOne(text[start:j]) {
+				break
+			}
+			all.from, j, words = start, start, words+1
+		}
+	}
+	if s.words = all.to; words >= s.n {
+		s.spots = append(s.spots, spot{span: all, kind: wordsSpot})
+	}
 }
 
 // wordAt returns the letters around text[at], going no further than a spelling word could.
@@ -163,14 +168,17 @@ func (w *walker) readWords(v *View, s span) {
 	}
 }
 
-// appendMorseSpots appends the stretches of dots, dashes and separators that could spell n characters.
-func appendMorseSpots(spots []spot, text []byte, n int) []spot {
-	for s := range runs(text, span{0, len(text)}, morseByte, 3*n) {
-		if run := text[s.from:s.to]; bytes.IndexByte(run, '.') >= 0 && bytes.ContainsAny(run, "-_") {
-			spots = append(spots, spot{span: s, kind: morseSpot})
+// addMorse adds the stretches of dots, dashes and separators, from a mask that starts at i, that could spell n characters.
+func (s *survey) addMorse(i int) {
+	text := s.text
+	places := runStarts(mask(text, i, morseByte), min(3*s.n, surveyOverlap))
+	for at := after(places, i, s.morse); at >= 0; at = after(places, i, s.morse) {
+		all := span{runStart(text, s.morse, at, morseByte), skipLong(text, at, morseByte)}
+		if run := text[all.from:all.to]; len(run) >= 3*s.n && bytes.IndexByte(run, '.') >= 0 && bytes.ContainsAny(run, "-_") {
+			s.spots = append(s.spots, spot{span: all, kind: morseSpot})
 		}
+		s.morse = all.to
 	}
-	return spots
 }
 
 func (w *walker) readMorse(v *View, s span) {

@@ -22,23 +22,8 @@ const (
 	wholeView
 )
 
-// appendSpots appends the spots that could decode to n bytes or more.
-func appendSpots(spots []spot, text []byte, n int) []spot {
-	spots = appendTokenSpots(spots, text, n)
-	spots = appendNumberSpots(spots, text, n)
-	spots = appendGroupSpots(spots, text, n)
-	spots = appendWordSpots(spots, text, n)
-	return appendMorseSpots(spots, text, n)
-}
-
 // readSpot reports whether it has found what s is, so that no other orientation need be tried.
 func (w *walker) readSpot(v *View, s spot, t turn) (settled bool) {
-	if t&backward != 0 {
-		s.span = span{len(v.Text) - s.to, len(v.Text) - s.from}
-	}
-	if t&rotated != 0 && !containsClass(v.Text[s.from:s.to], letter) {
-		return false
-	}
 	switch s.kind {
 	case digitsSpot:
 		return w.readDigits(v, s.span, t)

@@ -34,10 +34,28 @@ func readQuotedPrintable(dst, text []byte, i int) ([]byte, int) {
 	}
 	size := lineBreak(text[i+1:])
 	// A soft break ends a short line. Base64 padding often ends a long one.
-	if size == 0 || i > longestLine && skipLong(text[:i], i-longestLine, graphic) == i {
+	if size == 0 || i > longestLine && skipLong(text[:i], i-longestLine, graphic) == i || isPadding(text, i) {
 		return dst, 0
 	}
 	return dst, 1 + size
+}
+
+// isPadding reports whether the equals sign at text[i] ends a long line of
+// base64, or a wrapped text of it, where no escape could.
+func isPadding(text []byte, i int) bool {
+	const shortestLine = 60
+	end := i + 1
+	if end < len(text) && text[end] == '=' {
+		end++
+	} else if i > 0 && text[i-1] == '=' {
+		i--
+	}
+	from := runStart(text, 0, i, base64Digit)
+	if (end-from)%4 != 0 || from == i || end < len(text) && !is(text[end], space) || bytes.HasSuffix(text[:i], []byte("D3")) {
+		return false
+	}
+	above := skipBack(text, from, space)
+	return end-i == 2 || i-from > longestLine || above < from && above-runStart(text, 0, above, base64Digit) >= max(shortestLine, end-from)
 }
 
 func lineBreak(text []byte) int {

@@ -6,40 +6,43 @@ import "bytes"
 // a quarter of whose digits are not in base64.
 const blobLength = 80
 
-// appendTokenSpots appends the stretches without a space that are not plainly ordinary.
-func appendTokenSpots(spots []spot, text []byte, n int) []spot {
-	for i := 0; ; {
-		token := nextRun(text, i, graphic, base85Digits.chars(n))
-		if token.to == 0 {
-			return spots
+// addTokens adds what is not plainly ordinary in the stretches without a space that hold the given places.
+func (s *survey) addTokens(i int, places uint64) {
+	for at := after(places, i, s.tokens); at >= 0; at = after(places, i, s.tokens) {
+		token := span{runStart(s.text, s.tokens, at, graphic), skipLong(s.text, at, graphic)}
+		if block := blockAt(s.text, token); block.to > 0 {
+			s.spots, s.tokens = append(s.spots, block), block.to
+		} else {
+			s.addToken(token)
 		}
-		if block := blockAt(text, token); block.to > 0 {
-			spots, i = append(spots, block), block.to
-			continue
-		}
-		rest := token
-		for run := range runs(text, token, base64Digit, base64Digits.chars(n)) {
-			if !ordinary(text, run, n) {
-				spots = append(spots, spot{span: run, kind: digitsSpot})
-			}
-			if isBlob(text[run.from:run.to]) {
-				spots = appendBase85Spot(spots, text, span{rest.from, run.from}, n)
-				rest.from = run.to
-			}
-		}
-		spots, i = appendBase85Spot(spots, text, rest, n), token.to
 	}
 }
 
-func appendBase85Spot(spots []spot, text []byte, s span, n int) []spot {
-	if s.len() >= base85Digits.chars(n) && couldBeBase85(text[s.from:s.to]) {
-		spots = append(spots, spot{span: s, kind: base85Spot})
+func (s *survey) addToken(token span) {
+	rest := token
+	for run := range runs(s.text, token, base64Digit, base64Digits.chars(s.n)) {
+		if !ordinary(s.text, run, s.n) {
+			s.spots = append(s.spots, spot{span: run, kind: digitsSpot})
+		}
+		if isBlob(s.text[run.from:run.to]) {
+			s.addBase85(span{rest.from, run.from})
+			rest.from = run.to
+		}
 	}
-	return spots
+	s.addBase85(rest)
+	s.tokens = token.to
+}
+
+func (s *survey) addBase85(part span) {
+	if part.len() >= base85Digits.chars(s.n) && couldBeBase85(s.text[part.from:part.to]) {
+		s.spots = append(s.spots, spot{span: part, kind: base85Spot})
+	}
 }
 
 // isBlob reports whether a run of base64 digits is long and varied enough to be nothing else.
-func isBlob(run []byte) bool { return len(run) >= blobLength && variety(run[:blobLength]) >= 32 }
+func isBlob(run []byte) bool {
+	return len(run) >= blobLength && (variety(run[:blobLength]) >= 32 || variety(run[:min(len(run), 3*blobLength)]) >= 36)
+}
 
 // blockAt returns the lines from first on, if they are base64 digits wrapped as in mail or PEM files.
 func blockAt(text []byte, first span) spot {
@@ -128,7 +131,7 @@ func (w *walker) readNarrowRuns(v *View, outer span, t turn) {
 func (w *walker) readBase85(v *View, outer span, t turn) {
 	for _, c := range [...]*radix{ascii85Digits, base85Digits} {
 		for run := range runs(v.Text, outer, c.class, c.chars(w.Shortest)) {
-			if t == upright && skipLong(v.Text, run.from, base64Digit) < run.to {
+			if t == upright && skipLong(v.Text[:run.to], run.from, base64Digit) < run.to {
 				w.readWrapped(v, run, c.class)
 			}
 			w.readRun(v, c, run, t)
@@ -144,9 +147,12 @@ func (w *walker) readRun(v *View, c *radix, run span, t turn) (allText bool) {
 	if repetitive(text) || c.in == 4 && !couldBeMixedCase(text) || c.in == 5 && !couldBeBase85(text) {
 		return false
 	}
-	certain := t == upright && c.in != 5 && w.Exhaustive
+	shifts := uint(1<<c.in - 1)
+	if t != upright || c.in == 5 || !w.Exhaustive {
+		shifts = w.promising(c, text, t)
+	}
 	for shift := 0; shift < c.in && len(text)-shift >= c.chars(w.Shortest); shift++ {
-		if !certain && !w.promising(c, text, shift, t) {
+		if shifts>>shift&1 == 0 {
 			continue
 		}
 		next := v.child(c.name, c, run.from+shift, run.to)

@@ -43,6 +43,27 @@ func rotateLetter(c byte, n int) byte {
 	return a + (c-a+byte(n))%26
 }
 
+// eachTurn calls f with a part of v in each wanted orientation but upright.
+func (v *View) eachTurn(s span, wanted turnSet, f func(*View, turn)) {
+	if v.turns >= maxTurns {
+		return
+	}
+	part := v.part(s)
+	if wanted&(1<<backward) != 0 {
+		f(part.reversed(), backward)
+	}
+	if wanted>>rotated == 0 || !containsClass(part.Text, letter) {
+		return
+	}
+	turned := part.rotated()
+	if wanted&(1<<rotated) != 0 {
+		f(turned, rotated)
+	}
+	if wanted&(1<<(rotated|backward)) != 0 {
+		f(turned.reversed(), rotated|backward)
+	}
+}
+
 func (v *View) turned(name string, c codec) *View {
 	next := v.child(name, c, 0, len(v.Text))
 	next.turns++

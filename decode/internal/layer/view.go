@@ -24,13 +24,16 @@ type View struct {
 	marks    []mark // for codecs whose units vary in length
 	level    int    // ancestors
 	turns    int    // reversals and rotations among them
+	prose    bool   // its escapes stood among ordinary words
+	ascii    bool   // known to be so
 
-	kept    *View
-	spare   *View // the next child: a depth-first walk needs one at a time
-	buf     []byte
-	islands []span
-	numbers []span
-	spots   []spot
+	kept      *View
+	spare     *View // the next child: a depth-first walk needs one at a time
+	buf       []byte
+	islands   []span
+	numbers   []span
+	spots     []spot
+	explained []span // escapes that read as prose
 }
 
 // A codec relates a view to its parent.
@@ -55,7 +58,15 @@ func (v *View) child(name string, c codec, from, to int) *View {
 	next := v.spare
 	next.parent, next.name, next.codec, next.from, next.to = v, name, c, from, to
 	next.level, next.turns, next.kept = v.level+1, v.turns, nil
+	next.prose, next.ascii = false, false
 	next.buf, next.marks, next.Text = next.buf[:0], next.marks[:0], nil
+	return next
+}
+
+// part returns a view of just v.Text[s.from:s.to].
+func (v *View) part(s span) *View {
+	next := v.child("", joined{}, s.from, s.to)
+	next.Text = v.Text[s.from:s.to]
 	return next
 }
 

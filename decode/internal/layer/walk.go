@@ -118,13 +118,22 @@ func (w *walker) explore(v *View) {
 	if !w.spend(len(v.Text) + workPerView) {
 		return
 	}
-	v.islands = appendIslands(v.islands[:0], v.Text, w.Shortest)
-	if v.Legible = len(v.islands) > 0; v.Legible && v.parent != nil && !w.admit(v) {
+	if v.ascii = skipLong(v.Text, 0, legible) == len(v.Text); v.ascii && len(v.Text) >= w.Shortest {
+		v.islands = append(v.islands[:0], span{0, len(v.Text)})
+	} else {
+		v.islands = appendIslands(v.islands[:0], v.Text, w.Shortest)
+	}
+	if v.Legible = len(v.islands) > 0; v.Legible && v.parent != nil && (!v.prose || v.level > 2) && !w.admit(v) {
 		return
 	}
 	w.Visit(v)
 	if v.level > maxLevel {
 		w.Limited = true
+		return
+	}
+	if v.prose {
+		w.readNonASCII(v)
+		w.readASCIIEscapes(v)
 		return
 	}
 	if v.allText() {
@@ -135,9 +144,7 @@ func (w *walker) explore(v *View) {
 	w.readPacked(v)
 	w.readUTF16(v)
 	for _, island := range v.islands {
-		part := v.child("", joined{}, island.from, island.to)
-		part.Text = v.Text[island.from:island.to]
-		w.readText(part)
+		w.readText(v.part(island))
 	}
 }
 
@@ -197,33 +204,22 @@ func (w *walker) nearEnd(offset int) bool { return offset+edgeSlack >= len(w.roo
 
 // readText tries every textual layer on v, as it stands and turned.
 func (w *walker) readText(v *View) {
-	if !isASCII(v.Text) {
+	w.readNonASCII(v)
+	v.spots = w.fresh(v, appendSpots(v.spots[:0], v.Text, w.Shortest))
+	unsettled := slices.DeleteFunc(v.spots, func(s spot) bool { return w.readSpot(v, s, upright) })
+	if !v.unwrapped() {
+		w.readASCIIEscapes(v)
+	}
+	for _, s := range unsettled {
+		whole := spot{span{0, s.len()}, s.kind, s.period}
+		v.eachTurn(s.span, everyTurn, func(turned *View, t turn) { w.readSpot(turned, whole, t) })
+	}
+}
+
+// readNonASCII tries the layers that are made of characters beyond ASCII.
+func (w *walker) readNonASCII(v *View) {
+	if !v.ascii && !isASCII(v.Text) {
 		w.readEscapes(v, unicodeEscape, upright)
 		w.readHidden(v)
 	}
-	v.spots = w.fresh(v, appendSpots(v.spots[:0], v.Text, w.Shortest))
-	spots := slices.DeleteFunc(v.spots, func(s spot) bool { return w.readSpot(v, s, upright) })
-	escapes := escapesIn(v)
-	read := func(v *View, t turn) {
-		for i, e := range asciiEscapes {
-			if escapes[i]&(1<<t) != 0 {
-				w.readEscapes(v, e, t)
-			}
-		}
-		for i := 0; t != upright && i < len(spots); i++ {
-			w.readSpot(v, spots[i], t)
-		}
-	}
-	read(v, upright)
-	var wanted turnSet
-	for _, set := range escapes {
-		wanted |= set
-	}
-	if v.turns >= maxTurns || len(spots) == 0 && wanted <= 1<<upright {
-		return
-	}
-	read(v.reversed(), backward)
-	turned := v.rotated()
-	read(turned, rotated)
-	read(turned.reversed(), rotated|backward)
 }

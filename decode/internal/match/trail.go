@@ -110,13 +110,13 @@ func (x *Index) Words(text []byte, f func(from, to int)) {
 }
 
 // Feed offers w to every thread that it could start or continue, and calls found for each that it completes.
-func (t *Trail) Feed(x *Index, w Word, found func(Assembly)) {
+func (t *Trail) Feed(x *Index, w *Word, found func(Assembly)) {
 	t.passed[w.class(len(w.Text))]++
 	first := wideFold[w.Text[0]]
 	var grown []*thread
 	for _, th := range t.waiting[first] {
 		if n := th.form.accepts(th.to, w.Text); n > 0 && (w.Start >= th.piece.End || w.Follows && w.Start >= th.piece.Start) {
-			if score := th.score - t.gap(th, &w, n); score > -gapCost {
+			if score := th.score - t.gap(th, w, n); score > -gapCost {
 				grown = append(grown, &thread{form: th.form, from: th.from, to: th.to + n, score: score, previous: th})
 			}
 		}
@@ -132,7 +132,7 @@ func (t *Trail) Feed(x *Index, w Word, found func(Assembly)) {
 	}
 	for _, th := range grown {
 		th.score += odds(th.form.folded[th.pieceStart():th.to])
-		th.passed, th.piece = t.passed, w
+		th.passed, th.piece = t.passed, *w
 		th.piece.Text, th.piece.Source.Text = nil, bytes.Clone(w.Source.Text)
 		if th.convincing() {
 			found(Assembly{th})

@@ -1,4 +1,4 @@
-// Package simd holds the two loops that every byte of a search passes through.
+// Package simd holds the loops that every byte of a search passes through.
 // They use AVX2 where there is one, and plain Go elsewhere or with the purego tag.
 package simd
 
@@ -44,6 +44,54 @@ func (s *Set) maskPlain(text []byte) (mask uint64) {
 		mask |= uint64(m[text[i]]) << i
 	}
 	return mask
+}
+
+// A Group is eight sets that are tested at once.
+type Group struct {
+	rows    [8][16]byte
+	members [256]byte // a bit for each set
+}
+
+// NewGroup returns a group of up to eight sets.
+func NewGroup(sets ...*Set) *Group {
+	g := new(Group)
+	for i, s := range sets {
+		g.rows[i] = s.rows
+		for c, member := range s.members {
+			g.members[c] |= member << i
+		}
+	}
+	return g
+}
+
+// Masks fills masks with the [Set.Mask] of each set.
+func (g *Group) Masks(masks *[8]uint64, text []byte) {
+	if len(text) < Width {
+		var padded [Width]byte
+		for i := copy(padded[:], text); i < Width; i++ {
+			padded[i] = 0xff
+		}
+		text = padded[:]
+	}
+	if accelerated {
+		maskGroup(masks, &g.rows, (*[Width]byte)(text))
+	} else {
+		g.masksPlain(masks, text)
+	}
+}
+
+func (g *Group) masksPlain(masks *[8]uint64, text []byte) {
+	*masks = [8]uint64{}
+	for i := 0; i < Width; i += 8 {
+		var row uint64
+		for j, c := range text[i : i+8] {
+			row |= uint64(g.members[c]) << (8 * j)
+		}
+		for k := range masks {
+			// The product gathers the low bit of each byte in the top byte.
+			masks[k] |= (row >> k & 0x0101010101010101) * 0x0102040810204080 >> 56 << i
+		}
+	}
 }
 
 // Translate appends table[c] for each byte c of text, leaving out zeros, and

@@ -22,6 +22,9 @@ var packings = func() (table [256][8]byte) {
 //go:noescape
 func maskBlock(rows *[16]byte, text *[Width]byte) uint64
 
+//go:noescape
+func maskGroup(masks *[8]uint64, rows *[8][16]byte, text *[Width]byte)
+
 func translateBlocks(dst, text *byte, n int, table *[256]byte) int {
 	return translateAVX2(dst, text, n, table, &packings)
 }

@@ -13,31 +13,60 @@ DATA constants<>+8(SB)/4, $0x30303030
 DATA constants<>+12(SB)/4, $0x70707070
 GLOBL constants<>(SB), RODATA|NOPTR, $16
 
-// OUTSIDERS sets a bit of out for each of 32 bytes that is not in the set.
-#define OUTSIDERS(from, out) \
-	VMOVDQU   from, Y4   \
-	VPSRLW    $4, Y4, Y5 \
-	VPAND     Y2, Y5, Y5 \
-	VPSHUFB   Y4, Y0, Y4 \
-	VPSHUFB   Y5, Y1, Y5 \
-	VPAND     Y4, Y5, Y4 \
-	VPCMPEQB  Y3, Y4, Y4 \
-	VPMOVMSKB Y4, out
+// LOAD puts the 64 bytes at SI in Y0 and Y1, their high nibbles' bits in Y2 and Y3, and zero in Y4.
+#define LOAD \
+	VMOVDQU        0(SI), Y0             \
+	VMOVDQU        32(SI), Y1            \
+	VPBROADCASTD   constants<>+0(SB), Y4 \
+	VBROADCASTI128 nibbleBits<>(SB), Y5  \
+	VPSRLW         $4, Y0, Y2            \
+	VPSRLW         $4, Y1, Y3            \
+	VPAND          Y4, Y2, Y2            \
+	VPAND          Y4, Y3, Y3            \
+	VPSHUFB        Y2, Y5, Y2            \
+	VPSHUFB        Y3, Y5, Y3            \
+	VPXOR          Y4, Y4, Y4
+
+// MASK tests what was loaded against the rows of a set.
+#define MASK(rows, out) \
+	VBROADCASTI128 rows, Y5   \
+	VPSHUFB        Y1, Y5, Y6 \
+	VPSHUFB        Y0, Y5, Y5 \
+	VPAND          Y2, Y5, Y5 \
+	VPAND          Y3, Y6, Y6 \
+	VPCMPEQB       Y4, Y5, Y5 \
+	VPCMPEQB       Y4, Y6, Y6 \
+	VPMOVMSKB      Y5, AX     \
+	VPMOVMSKB      Y6, BX     \
+	SHLQ           $32, BX    \
+	ORQ            BX, AX     \
+	NOTQ           AX         \
+	MOVQ           AX, out
 
 // func maskBlock(rows *[16]byte, text *[64]byte) uint64
 TEXT ·maskBlock(SB), NOSPLIT, $0-24
-	MOVQ           rows+0(FP), AX
-	MOVQ           text+8(FP), SI
-	VBROADCASTI128 (AX), Y0
-	VBROADCASTI128 nibbleBits<>(SB), Y1
-	VPBROADCASTD   constants<>+0(SB), Y2
-	VPXOR          Y3, Y3, Y3
-	OUTSIDERS(0(SI), AX)
-	OUTSIDERS(32(SI), BX)
-	SHLQ           $32, BX
-	ORQ            BX, AX
-	NOTQ           AX
-	MOVQ           AX, ret+16(FP)
+	MOVQ rows+0(FP), DX
+	MOVQ text+8(FP), SI
+	LOAD
+	MASK((DX), CX)
+	MOVQ CX, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func maskGroup(masks *[8]uint64, rows *[8][16]byte, text *[64]byte)
+TEXT ·maskGroup(SB), NOSPLIT, $0-24
+	MOVQ masks+0(FP), DI
+	MOVQ rows+8(FP), DX
+	MOVQ text+16(FP), SI
+	LOAD
+	MASK(0(DX), 0(DI))
+	MASK(16(DX), 8(DI))
+	MASK(32(DX), 16(DI))
+	MASK(48(DX), 24(DI))
+	MASK(64(DX), 32(DI))
+	MASK(80(DX), 40(DI))
+	MASK(96(DX), 48(DI))
+	MASK(112(DX), 56(DI))
 	VZEROUPPER
 	RET
 

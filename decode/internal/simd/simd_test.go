@@ -25,9 +25,14 @@ func FuzzMask(f *testing.F) {
 			in[c&0x7f] = true
 		}
 		var want uint64
+		var masks [8]uint64
 		for i, c := range text {
 			if got, plain := set.Mask(text[:i]), set.maskPlain(text[:min(i, Width)]); got != want || plain != want {
 				t.Fatalf("%q: got %b and %b, want %b", text[:i], got, plain, want)
+			}
+			NewGroup(new(Set), &set).Masks(&masks, text[:i])
+			if masks != [8]uint64{1: want} {
+				t.Fatalf("%q: the group got %b, want %b", text[:i], masks, want)
 			}
 			if in[c] {
 				want |= 1 << i
