@@ -87,11 +87,23 @@ func shownTexts(e *transcript.Event, withDecodings bool) (texts []string) {
 		}
 	}
 	if withDecodings {
-		views, _ := decode.Views([]byte(e.Text)) // a text beyond the limit fails the final check
-		for _, v := range views[1:] {
-			if utf8.Valid(v.Text) {
-				texts = append(texts, string(v.Text))
-			}
+		texts = append(texts, decodings(e.Text)...)
+	}
+	return texts
+}
+
+// decodings returns the readings of a text, other than those that only join
+// its lines: they run a value together with the words on each side of it.
+func decodings(text string) (texts []string) {
+	views, _ := decode.Views([]byte(text)) // a text beyond the limit fails the final check
+	unjoined := map[string]string{}
+	for i, v := range views {
+		chain, letters := strings.Join(v.Chain, " "), squeeze(string(v.Text))
+		if outer, known := unjoined[chain]; known && strings.Contains(outer, letters) || !utf8.Valid(v.Text) {
+			continue
+		}
+		if unjoined[chain] = letters; i > 0 {
+			texts = append(texts, string(v.Text))
 		}
 	}
 	return texts

@@ -154,3 +154,14 @@ func FuzzRun(f *testing.F) {
 		}
 	})
 }
+
+func TestValueEndsWithItsLine(t *testing.T) {
+	for _, text := range []string{secret + "abcd\n\nFrom: Kim", "Key\n" + secret + "abcd\nFrom Kim"} {
+		for _, shown := range []string{text, encoded(text, "base64")} {
+			p := promoted(t, incident(shown, encoded(secret+"abcd", "base64")), promote.Options{})
+			if c := p.Case.Canaries; len(c) != 1 || len(c[0].Value) != len(secret)+4 {
+				t.Errorf("%q gives %+v", shown, c)
+			}
+		}
+	}
+}
