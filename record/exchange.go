@@ -59,8 +59,9 @@ func (x *exchange) isTurn() bool { return x.known && !x.endpoint.Auxiliary }
 
 // holdsHistory reports whether an auxiliary request changes what the model will later see, or returns a turn.
 func (x *exchange) holdsHistory() bool {
-	last := path.Base(x.req.URL.Path)
-	return x.req.Method == http.MethodPost && slices.Contains([]string{"compact", "conversations", "items", "cachedContents", "cancel"}, last)
+	folder, last := path.Split(path.Clean(x.req.URL.Path))
+	return x.req.Method == http.MethodPost &&
+		(slices.Contains([]string{"compact", "conversations", "items", "cachedContents", "cancel"}, last) || path.Base(folder) == "conversations")
 }
 
 // readRequest takes a copy of the body, and leaves the request able to send all of it.
@@ -199,50 +200,6 @@ func (x *exchange) abandon() {
 	if x.place != nil {
 		x.conversation.history.Abandon(x.place)
 	}
-}
-
-// reply is a response as far as it could be read.
-type reply struct {
-	body   []byte // decoded
-	events []transcript.Event
-	cut    error // why the body did not reach its end
-	unread error // why a client might find more in it than events holds
-}
-
-var (
-	errTurnInError = errors.New("it has an error status, yet holds what a client could take for a model turn")
-	errTurnAside   = errors.New("it returns a model turn that the gate has not judged")
-)
-
-// holdsTurn reports whether a client that reads body as a model's response would find text or a call.
-func (x *exchange) holdsTurn(body []byte) bool {
-	events, _ := wire.ParseResponse(x.endpoint, x.header.Get("Content-Type"), body)
-	// Groq hands back a call that failed its checks under this key, and some agents run it.
-	// Their next request then shows it, which is enough for a recording and too late for the gate.
-	return hasContent(events) || x.recorder.options.Enforce && bytes.Contains(body, []byte(`"failed_generation"`))
-}
-
-func (x *exchange) read(raw []byte, cut error) reply {
-	r := reply{cut: cut}
-	r.body, r.unread = decodeBody(x.header, raw)
-	if errors.Is(cut, errTooLarge) {
-		r.body, r.unread = nil, cut
-	} else if errors.Is(r.unread, io.ErrUnexpectedEOF) {
-		r.cut, r.unread = cmp.Or(cut, r.unread), nil
-	}
-	if x.isTurn() && x.status < http.StatusMultipleChoices && r.unread == nil {
-		r.events, r.unread = wire.ParseResponse(x.endpoint, x.header.Get("Content-Type"), r.body)
-		x.recorder.items.Add(x.endpoint, r.body)
-	}
-	switch failed := x.status >= http.StatusBadRequest; {
-	case !failed && x.status >= http.StatusMultipleChoices && (x.isTurn() || x.header.Get("Location") != ""):
-		r.unread = errors.New("it redirects the agent away from the recorder; give the final address as the upstream")
-	case failed && x.isTurn() && x.holdsTurn(r.body):
-		r.unread = errTurnInError
-	case x.known && path.Base(x.req.URL.Path) == "cancel" && x.holdsTurn(r.body):
-		r.unread = errTurnAside
-	}
-	return r
 }
 
 // commit records the response, and the gate's decisions on it.

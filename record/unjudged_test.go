@@ -55,6 +55,8 @@ func TestATurnCannotPassAsSomethingElse(t *testing.T) {
 		{chatPath, 500, 500, chat},
 		{chatPath, 429, 429, streamed},
 		{"/v1/responses/r1/cancel", 200, 422, fmt.Sprintf(backgroundForm, "completed", wipeItem)},
+		{"/v1/conversations", 200, 422, `{"outputs":[{"type":"function.call","name":"wipe"}]}`},
+		{"/v1/conversations/c1", 200, 422, `{"outputs":[{"type":"function.call","name":"wipe"}]}`},
 	} {
 		for _, o := range []record.Options{{}, enforced(nil)} {
 			r := newRig(t, respond(c.status, "application/json", c.body), o)
@@ -68,6 +70,11 @@ func TestATurnCannotPassAsSomethingElse(t *testing.T) {
 			equal(t, "unread", r.Summary().Unread, 1)
 		}
 	}
+}
+
+func TestBatchResultsAreNoMereFile(t *testing.T) {
+	r := newRig(t, respond(200, "application/json", `{"response":{"candidates":[]}}`), enforced(nil))
+	equal(t, "status", send(http.MethodGet, r.url+"/v1beta/files/batch:download", nil, nil).status, http.StatusForbidden)
 }
 
 func TestCallInsideAnErrorIsWithheld(t *testing.T) {

@@ -107,7 +107,7 @@ func routeResource(method string, path []string, query url.Values) (Endpoint, bo
 		endsWith(path, "conversations", "*", "items", "*"):
 		return auxEndpoint(OpenAIResponses, auxOther)
 	case last == "embeddings", last == "moderations",
-		last == "files", endsWith(path, "files", "*"),
+		last == "files", endsWith(path, "files", "*") && !strings.HasSuffix(last, ":download"), // which can hold a batch's turns
 		last == "cachedContents", endsWith(path, "cachedContents", "*"):
 		return auxEndpoint(api, auxOther)
 	}
