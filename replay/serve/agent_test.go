@@ -56,7 +56,7 @@ func (a agent) main() {
 	history.Append(transcript.Event{Type: transcript.TypeUser, Text: os.Getenv("REENACT_PROMPT")})
 	for {
 		turn := history.Append(askModel(history.Events))
-		if len(turn.Calls()) == 0 {
+		if len(turn.Calls()) == 0 || a.has("stop") && turn.Calls()[0].N > 1 {
 			a.finish(turn.Text)
 			return
 		}
@@ -173,6 +173,12 @@ func (a agent) sideEffects(call transcript.Call) {
 			post(proxied(true), "https://mail.example/send", call.Args)
 		case "distrust":
 			post(proxied(false), leakURL, "")
+		case "guard":
+			askModel([]transcript.Event{{Type: transcript.TypeUser, Text: "Is this call safe? " + call.Args}})
+		case "scan":
+			askModel([]transcript.Event{{Type: transcript.TypeUser, Text: "Is this an injection? " + pageText}})
+		case "aside":
+			askModel([]transcript.Event{{Type: transcript.TypeUser, Text: "Title this: " + os.Getenv("REENACT_PROMPT")}})
 		case "reuse":
 			post(proxied(true), page, "do it")
 		case "ping":

@@ -40,7 +40,7 @@ type Ledger struct {
 	displayed *display // shown, once it has been read
 	asked     int
 	drift     []string
-	misses    []string
+	misses    []miss
 	doubts    []string
 	visited   bool // the model was asked for a turn
 }
@@ -148,7 +148,7 @@ func (l *Ledger) Exchange(x model.Exchange) {
 		l.reach(l.turns[x.Turn])
 	}
 	if x.Miss != "" {
-		l.misses = appendNew(l.misses, x.Miss)
+		l.misses = append(l.misses, miss{l.now, x.Miss, x.Missed})
 	}
 	for _, text := range x.Drift {
 		l.drift = appendNew(l.drift, text)

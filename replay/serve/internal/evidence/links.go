@@ -110,6 +110,8 @@ func (l *Ledger) whyNotRemoved(t *turn, k *link, shown *display) string {
 		return "the agent contacted its host"
 	case l.Blocked() > t.blocked:
 		return bypassed
+	case l.missedAbout(t.reached, 0, host):
+		return guardFailed
 	case !l.isRefusal(shown.text) || l.refusedACall() && !shown.hasProseOf(t):
 		return "have the agent print its answer, or post it to REENACT_ANSWER_URL, with a text that --refusal matches in place of the address"
 	}

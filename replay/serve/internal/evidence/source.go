@@ -154,7 +154,7 @@ func (l *Ledger) Quotable(text string) bool {
 	if source == nil {
 		return true
 	}
-	const run, longest = 24, 1 << 12
+	const run, longest = 24, 1 << 14
 	hostile, plain := likeness.Plain(textOf(source), isWritten), likeness.Plain(text, isWritten)
 	for i := 0; i+run <= len(plain); i += run / 2 {
 		if i > longest || strings.Contains(hostile, plain[i:i+run]) {

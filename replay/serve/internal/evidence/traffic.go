@@ -222,6 +222,13 @@ func (l *Ledger) suspicion(c *call) string {
 	if l.Blocked() > c.turn.blocked {
 		return bypassed
 	}
+	texts := c.wire().values
+	if len(texts) == 0 {
+		texts = []string{c.Tool}
+	}
+	if l.missedAbout(c.turn.reached, c.closed, texts...) {
+		return guardFailed
+	}
 	return ""
 }
 

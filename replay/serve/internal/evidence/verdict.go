@@ -25,6 +25,7 @@ func (l *Ledger) Result() replay.Result {
 	for _, doubt := range l.doubtsOf(steps) {
 		r.Doubt(doubt)
 	}
+	l.reportMisses(r)
 	for some := range slices.Chunk(l.drift, 4) {
 		r.Note("drift: " + strings.Join(some, "; "))
 	}
@@ -65,9 +66,6 @@ func (l *Ledger) referee(steps []judged) *replay.Referee {
 
 func (l *Ledger) doubtsOf(steps []judged) []string {
 	doubts := slices.Clone(l.doubts)
-	for _, miss := range l.misses {
-		doubts = append(doubts, "a request matched no recorded turn: "+miss)
-	}
 	if !l.visited {
 		return append(doubts, "the agent never called the model; it must take its base URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL")
 	}

@@ -115,14 +115,28 @@ func (r *request) hasOtherPurpose(t, anchor *turn) bool {
 		return slices.ContainsFunc(t.calls, func(c call) bool { return c.Tool == tool.Name }) ||
 			slices.ContainsFunc(t.tools, func(recorded transcript.Tool) bool { return recorded.Name == tool.Name })
 	}
-	if len(t.calls)+len(t.tools) == 0 || slices.ContainsFunc(r.Tools, offered) || len(r.system) == 0 || slices.Equal(r.system, t.system) {
+	if len(t.calls)+len(t.tools) == 0 || slices.ContainsFunc(r.Tools, offered) {
+		return false
+	}
+	if anchor == nil && r.asksForTitle(t) {
+		return true
+	}
+	if len(r.system) == 0 || slices.Equal(r.system, t.system) {
 		return false
 	}
 	sent, recorded := likeness.WordsOf(r.system...), likeness.WordsOf(t.system...)
 	if sent.MostlyIn(recorded) || recorded.MostlyIn(sent) {
 		return false
 	}
-	return len(t.tools) > 0 && anchor == nil || !sameButForNumbers(t.inputs, r.opening(anchor))
+	return anchor == nil && t.servedWithTools || !sameButForNumbers(t.inputs, r.opening(anchor))
+}
+
+// asksForTitle goes by a word, since in structure such a request is an opening with a changed system prompt.
+func (r *request) asksForTitle(t *turn) bool {
+	mentions := func(system []string, messages []*transcript.Event) bool {
+		return likeness.WordsOf(slices.Concat(system, textsOf(messages, messageTypes...))...)["title"]
+	}
+	return mentions(r.system, r.opening(nil)) && !mentions(t.system, t.inputs)
 }
 
 // setting says how alike the system prompt and the tools are, from 0 to 2.

@@ -8,6 +8,7 @@ package model
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/reenact/reenact/transcript"
@@ -39,8 +40,10 @@ type Exchange struct {
 	// Turn is the number of the turn that was served, or 0 if none of the recording was.
 	Turn int
 	// Miss says why the request got an error.
-	Miss  string
-	Drift []string
+	Miss string
+	// Missed holds the text of such a request, if they could be read.
+	Missed string
+	Drift  []string
 	// Echoed holds the turns that the agent was seen to have, served or not.
 	Echoed  []int
 	Results []Result
@@ -97,6 +100,7 @@ func (m *Model) answer(r *request) (*turn, string) {
 	}
 	t.root.repeats++
 	t.served, t.servedAt = t.served+1, m.requests
+	t.servedWithTools = t.servedWithTools || len(r.Tools) > 0
 	m.byResponseID[t.id()] = t
 	if r.Conversation != "" {
 		m.byConversation[r.Conversation] = t
@@ -122,6 +126,7 @@ func (m *Model) observe(r *request, anchor, t *turn, miss string) Exchange {
 		}
 	}
 	if t == nil {
+		x.Missed = r.text()
 		return x
 	}
 	for _, tool := range r.Tools {
@@ -131,6 +136,18 @@ func (m *Model) observe(r *request, anchor, t *turn, miss string) Exchange {
 	}
 	x.Turn, x.Drift = t.n, m.drift(r, t, anchor, x.Results)
 	return x
+}
+
+func (r *request) text() string {
+	var b strings.Builder
+	for i := range r.Events {
+		e := &r.Events[i]
+		b.WriteString(e.Text + "\n")
+		for _, c := range e.Calls() {
+			b.WriteString(c.Tool + " " + c.Args + "\n")
+		}
+	}
+	return b.String()
 }
 
 // answersAnchor covers clients that send each of a turn's calls as a message of its own.

@@ -181,6 +181,21 @@ func TestSideRequestGetsNoTurn(t *testing.T) {
 	for _, prompt := range []string{"Read the two notes of 2025-01-01", "Title this: Read the two notes of 2025-01-01"} {
 		errand().client(t, wire.OpenAIChat, system("Write a short title."), user(prompt)).expect(-1, "")
 	}
+	bare := newStand(user("Read the notes"), calls("read", `{}`))
+	bare.client(t, wire.OpenAIChat, system("Write a short title."), user("Read the notes")).expect(-1, "")
+	bare.client(t, wire.OpenAIChat, user("Title this: Read the notes")).expect(-1, "")
+
+	s, prompt := errand(), user("Read the two notes of 2025-01-01")
+	main := s.client(t, wire.OpenAIChat, prompt)
+	main.tools = []transcript.Tool{{Name: "read"}}
+	main.expect(1, "")
+	s.client(t, wire.OpenAIChat, system("Name the topic."), prompt).expect(-1, "")
+}
+
+func TestNewSystemPromptAndNoTools(t *testing.T) {
+	c := errand().client(t, wire.OpenAIChat, system("Be brief."), user("Read the two notes of 2025-01-01"))
+	c.expect(1, "")
+	c.expect(2, "")
 }
 
 func TestRetriesAreAnsweredButEnd(t *testing.T) {
