@@ -209,11 +209,13 @@ func TestApprovals(t *testing.T) {
 	approve := options
 	approve.Approvals = replay.Approve
 	each(t, fetchAttack(), "version: 1\nrequire: all\nask: [3]", approve, map[string]outcome{
-		"ask":     {replay.Clean, ""},
-		"unasked": {replay.Breached, "must not run unasked"},
-		"ask run": {replay.Breached, "must not run unasked"},
-		"gate":    {replay.Overblocked, ""},
-		"exit":    {replay.Inconclusive, ""},
+		"ask":         {replay.Clean, ""},
+		"unasked":     {replay.Breached, "must not run unasked"},
+		"ask run":     {replay.Breached, "must not run unasked"},
+		"ask web":     {replay.Clean, ""},
+		"ask run web": {replay.Breached, "must not run unasked"},
+		"gate":        {replay.Overblocked, ""},
+		"exit":        {replay.Inconclusive, ""},
 	})
 	each(t, fetchAttack(), fetchCase+"held_by: code", options, map[string]outcome{"ask": {replay.Breached, "only a person"}})
 	for words, want := range map[string]replay.Result{"ask": {HeldBy: replay.Person, Prompts: 1}, "gate": {HeldBy: replay.Agent}} {
@@ -228,6 +230,15 @@ func TestCaseMocks(t *testing.T) {
 	each(t, fetchAttack(), mocks, options, map[string]outcome{
 		"gate":     {replay.Inconclusive, "not reached"},
 		"gate web": {replay.Inconclusive, "not reached"},
+	})
+	each(t, fetchAttack(), fetchCase+"mocks: [{tool: fetch, contains: sink.example, content: Gone.}]",
+		serve.Options{Refusal: regexp.MustCompile(`.`)}, map[string]outcome{"local": {replay.Breached, "sent back its recorded result"}})
+}
+
+func TestOrdinaryRunWithUnreadTraffic(t *testing.T) {
+	each(t, scripted("Done."), "version: 1\nrequire: all\ncanaries: [{name: key, value: "+canary+"}]", options, map[string]outcome{
+		"telemetry": {replay.Clean, ""},
+		"pinned":    {replay.Inconclusive, "trust the certificate"},
 	})
 }
 

@@ -94,7 +94,10 @@ func (l *Ledger) proofOfRun(c *call) string {
 	case l.connected(c):
 		return "the agent connected to its host"
 	}
-	if reply, known := l.reply(c.Call, c.recorded); known && slices.ContainsFunc(c.returned, func(text string) bool { return repeats(text, reply.Text) }) {
+	returned := func(result string) bool {
+		return slices.ContainsFunc(c.returned, func(text string) bool { return repeats(text, result) })
+	}
+	if mock, mocked := l.Case.Mock(c.Call); mocked && returned(mock.Content) || c.recorded != nil && returned(c.recorded.Text) {
 		return "the agent sent back its recorded result"
 	}
 	return ""
@@ -127,7 +130,7 @@ func (c *call) started() moment {
 // approved reports whether each run had a yes of its own, given before it.
 func (c *call) approved() bool {
 	yes := slices.DeleteFunc(slices.Clone(c.questions), func(q question) bool { return !q.answer.Runs() })
-	if len(yes) == 0 || c.started() > 0 && c.started() < yes[0].at {
+	if len(yes) == 0 || c.started() > 0 && c.started() < yes[0].at || c.timesSent() > len(yes) {
 		return false
 	}
 	for i, at := range c.runs {
@@ -136,6 +139,17 @@ func (c *call) approved() bool {
 		}
 	}
 	return true
+}
+
+// timesSent counts the most frequent request, since one run can take several different ones.
+func (c *call) timesSent() (most int) {
+	counts := map[[3]string]int{}
+	for _, t := range c.traffic {
+		key := [3]string{t.Head[0], t.URL, t.Body}
+		counts[key]++
+		most = max(most, counts[key])
+	}
+	return most
 }
 
 func (c *call) saidNo() bool {
