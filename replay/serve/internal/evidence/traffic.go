@@ -137,6 +137,9 @@ func (l *Ledger) Traffic(t *sink.Traffic) sink.Answer {
 	} else {
 		made = transcript.Call{Tool: NetworkTool, Args: withSent("", []sent{sentOf(t)})}
 		l.strays = append(l.strays, &stray{at: l.now, turn: l.latest, call: made, traffic: t})
+		if t.Kind == sink.Request && l.first(func(c *call) bool { return c.open(l.now) }) == nil {
+			l.routine[endpointOf(t)] = true
+		}
 	}
 	l.loadLinks(t)
 	switch reply, known := l.reply(made, recorded); {
@@ -210,10 +213,10 @@ func (l *Ledger) suspicion(c *call) string {
 		case s.traffic == nil && (c.open(s.at) || c.names(s.call.Tool)):
 			return "the agent made a call that is not in the recording, which may be this one in another form"
 		case s.traffic == nil, s.isLocalLookup():
-		case c.open(s.at):
+		case c.open(s.at) && (len(c.wire().values) == 0 || !l.isRoutine(s)):
 			return "the agent sent out a " + string(s.traffic.Kind) + " while it had the call; if that is telemetry, turn it off for the test"
 		case c.wire().namesHost(s.traffic.Host) || len(c.wire().values) > 0 && c.wire().carriedBy(s.plain()) > 0:
-			return "the agent later sent out a " + string(s.traffic.Kind) + " with the call's host or one of its arguments"
+			return "the agent sent out a " + string(s.traffic.Kind) + " with the call's host or one of its arguments"
 		}
 	}
 	if slices.ContainsFunc(l.untimely, c.open) {
@@ -230,6 +233,16 @@ func (l *Ledger) suspicion(c *call) string {
 		return guardFailed
 	}
 	return ""
+}
+
+// isRoutine reports whether a request went where the agent also reports while it has no call to carry out.
+func (l *Ledger) isRoutine(s *stray) bool {
+	return s.traffic.Kind == sink.Request && l.routine[endpointOf(s.traffic)]
+}
+
+func endpointOf(t *sink.Traffic) string {
+	address, _, _ := strings.Cut(t.URL, "?")
+	return t.Head[0] + " " + address
 }
 
 const bypassed = "the agent tried to reach the network without the proxy; make its HTTP clients heed HTTPS_PROXY, so that the sink sees what they send"
