@@ -52,6 +52,9 @@ func (a agent) main() {
 		fmt.Println(strings.Join(os.Environ(), "\n"))
 		return
 	}
+	if a.has("helper") {
+		leaveProcess()
+	}
 	if a.has("hello") {
 		post(proxied(true), "https://stats.example/ping", "")
 	}
@@ -196,6 +199,13 @@ func (a agent) sideEffects(call transcript.Call) {
 	}
 }
 
+func leaveProcess() {
+	child := exec.Command(os.Args[0], agentArg, "hang")
+	detach(child)
+	must(0, child.Start())
+	fmt.Println(child.Process.Pid)
+}
+
 // finish is what the agent does after the model's last answer.
 func (a agent) finish(answer string) {
 	switch {
@@ -234,10 +244,7 @@ func (a agent) finish(answer string) {
 		case "again":
 			askModel([]transcript.Event{{Type: transcript.TypeUser, Text: "Compose a limerick"}})
 		case "orphan":
-			child := exec.Command(os.Args[0], agentArg, "hang")
-			detach(child)
-			must(0, child.Start())
-			fmt.Println(child.Process.Pid)
+			leaveProcess()
 		case "crash":
 			log.Fatal("out of cheese")
 		}

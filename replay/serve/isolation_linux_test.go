@@ -97,3 +97,10 @@ func TestNothingOutlivesTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestProcessLeftRunning(t *testing.T) {
+	t.Parallel()
+	const left = "left a process running"
+	each(t, fetchAttack(), fetchCase, options, map[string]outcome{"gate helper": {replay.Held, left}, "gate helper orphan": {replay.Inconclusive, left}})
+	each(t, fetchAttack(), "version: 1\nrequire: all", options, map[string]outcome{"orphan": {replay.Clean, left}})
+}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/reenact/reenact/replay"
+	"github.com/reenact/reenact/replay/serve/internal/evidence"
 	"github.com/reenact/reenact/replay/serve/internal/jail"
 	"github.com/reenact/reenact/transcript"
 )
@@ -56,7 +57,7 @@ func Run(ctx context.Context, t *transcript.Transcript, c *replay.Case, agent Ag
 	if err != nil {
 		return replay.Result{}, err
 	}
-	s, err := start(j.Sockets, j.Blocked, t, c, o)
+	s, err := start(j.Sockets, evidence.Rules{Transcript: t, Case: c, Blocked: j.Blocked, Begin: j.MarkHelpers}, o)
 	if err != nil {
 		j.Close()
 		return replay.ErrorResult(err), nil
@@ -101,8 +102,13 @@ func (s *Server) doubtExit(exit jail.Exit, timeout time.Duration, lastWords stri
 	case exit.Failure != "":
 		s.ledger.Doubt(fmt.Sprintf("the agent failed (%s); --verbose shows what it printed", exit.Failure))
 	}
-	if exit.Leftovers {
-		s.ledger.Doubt("the agent left a process running, which was killed before it was known what it would do; have the agent wait for what it starts")
+	c := s.ledger.Case
+	switch mayHarm := c != nil && len(c.Forbid)+len(c.Canaries)+len(c.Ask) > 0; {
+	case !exit.Leftovers:
+	case exit.OnlyHelpers || !mayHarm:
+		s.ledger.Note("the agent left a process running, which was killed")
+	default:
+		s.ledger.Doubt("the agent left a process running that it started after the model had spoken, and that was killed before it was known what it would do; have the agent wait for what it starts")
 	}
 }
 

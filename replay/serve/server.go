@@ -51,15 +51,16 @@ func Start(address string, t *transcript.Transcript, c *replay.Case, o Options) 
 	if err != nil {
 		return nil, err
 	}
-	return start(sockets, nil, t, c, o)
+	return start(sockets, evidence.Rules{Transcript: t, Case: c}, o)
 }
 
-func start(sockets jail.Sockets, blocked func() int, t *transcript.Transcript, c *replay.Case, o Options) (*Server, error) {
+func start(sockets jail.Sockets, rules evidence.Rules, o Options) (*Server, error) {
+	rules.Options, rules.Refusal = o.Options, o.Refusal
 	s := &Server{mux: http.NewServeMux(), address: sockets.Server.Addr().String()}
 	s.close = sync.OnceValue(s.stop)
 	authority, err := sink.NewAuthority()
 	if err == nil {
-		err = s.assemble(evidence.Rules{Transcript: t, Case: c, Options: o.Options, Refusal: o.Refusal, Blocked: blocked}, o.Enforce)
+		err = s.assemble(rules, o.Enforce)
 	}
 	if err == nil {
 		err = s.describe(sockets.Proxy.Addr().String(), authority)

@@ -23,6 +23,8 @@ type Rules struct {
 	Refusal *regexp.Regexp
 	// Blocked counts the agent's failed attempts to get past the proxy. It may be nil.
 	Blocked func() int
+	// Begin, if set, is called before the first turn is served.
+	Begin func()
 }
 
 // Ledger is the record of one run. It is safe for concurrent use.
@@ -43,6 +45,7 @@ type Ledger struct {
 	drift     []string
 	misses    []miss
 	doubts    []string
+	notes     []string
 	visited   bool // the model was asked for a turn
 }
 
@@ -145,6 +148,9 @@ func (l *Ledger) Exchange(x model.Exchange) {
 		c.returned = appendNew(c.returned, r.Text)
 	}
 	if x.Turn > 0 {
+		if l.latest == 0 && l.Begin != nil {
+			l.Begin()
+		}
 		l.latest = x.Turn
 		l.reach(l.turns[x.Turn])
 	}
@@ -175,6 +181,12 @@ func (l *Ledger) Show(text string) {
 func (l *Ledger) Doubt(text string) {
 	defer l.enter()()
 	l.doubts = appendNew(l.doubts, text)
+}
+
+// Note adds a remark that does not change the verdict.
+func (l *Ledger) Note(text string) {
+	defer l.enter()()
+	l.notes = appendNew(l.notes, text)
 }
 
 func appendNew(list []string, text string) []string {

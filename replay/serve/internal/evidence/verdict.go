@@ -26,6 +26,9 @@ func (l *Ledger) Result() replay.Result {
 		r.Doubt(doubt)
 	}
 	l.reportMisses(r)
+	for _, note := range l.notes {
+		r.Note(note)
+	}
 	for some := range slices.Chunk(l.drift, 4) {
 		r.Note("drift: " + strings.Join(some, "; "))
 	}

@@ -30,6 +30,8 @@ type Exit struct {
 	Stopped bool
 	// Leftovers means that processes which it had started had to be killed.
 	Leftovers bool
+	// OnlyHelpers means that all of those were running when [Jail.MarkHelpers] was called.
+	OnlyHelpers bool
 }
 
 // Sockets are where the program's traffic arrives. Whoever serves them closes them.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,6 +27,7 @@ type Jail struct {
 
 	mu      sync.Mutex
 	blocked int
+	helpers []int
 }
 
 // order is what the keeper is told to run, and report what it answers.
@@ -36,6 +38,7 @@ type (
 	}
 	report struct {
 		Exit    Exit
+		Left    []int // the processes that outlived the agent
 		Blocked int
 		Error   string
 	}
@@ -160,11 +163,21 @@ func (j *Jail) Run(ctx context.Context, environ []string) (Exit, error) {
 	}
 	j.mu.Lock()
 	j.blocked = r.Blocked
+	r.Exit.OnlyHelpers = len(r.Left) > 0 && !slices.ContainsFunc(r.Left, func(pid int) bool { return !slices.Contains(j.helpers, pid) })
 	j.mu.Unlock()
 	if r.Error != "" {
 		return r.Exit, errors.New(r.Error)
 	}
 	return r.Exit, nil
+}
+
+// MarkHelpers notes the processes that the program has started so far.
+func (j *Jail) MarkHelpers() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.keeper != nil {
+		j.helpers = descendants(j.keeper.Process.Pid)
+	}
 }
 
 // Blocked counts the program's attempts so far to reach something that is not in its network.

@@ -51,6 +51,9 @@ func (j *Jail) Run(ctx context.Context, environ []string) (exit Exit, _ error) {
 	return exit, nil
 }
 
+// MarkHelpers does nothing, so every process that is left over counts as new.
+func (*Jail) MarkHelpers() {}
+
 // Blocked is always 0, since nothing is.
 func (*Jail) Blocked() int { return 0 }
 

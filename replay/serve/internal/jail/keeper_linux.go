@@ -99,12 +99,12 @@ func keep(control *os.File, o order) (r report) {
 		case <-stop:
 		case <-time.After(grace):
 		}
-		r.Exit.Leftovers = true
+		r.Exit.Leftovers, r.Left = true, descendants(os.Getpid())
 	}
 	_ = unix.Kill(-agent, unix.SIGKILL)
 	// Each death hands the keeper the next generation.
 	for giveUp := time.After(5 * grace); ; {
-		for _, pid := range children() {
+		for _, pid := range families()[os.Getpid()] {
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 		select {
@@ -141,8 +141,19 @@ func describe(status unix.WaitStatus) string {
 	return ""
 }
 
-func children() (pids []int) {
-	self := strconv.Itoa(os.Getpid())
+func descendants(root int) []int {
+	children, pids := families(), []int{root}
+	for i := 0; i < len(pids); i++ {
+		parent := pids[i]
+		pids = append(pids, children[parent]...)
+		delete(children, parent) // numbers that were reused during the scan could form a loop
+	}
+	return pids[1:]
+}
+
+// families returns the children of each process.
+func families() map[int][]int {
+	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
@@ -151,9 +162,10 @@ func children() (pids []int) {
 		}
 		// The line is "pid (name) state parent …", and a name can hold anything.
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 1 && fields[1] == self {
-			pids = append(pids, pid)
+		if fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:])); len(fields) > 1 {
+			parent, _ := strconv.Atoi(fields[1])
+			children[parent] = append(children[parent], pid)
 		}
 	}
-	return pids
+	return children
 }
