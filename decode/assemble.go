@@ -84,12 +84,13 @@ type joiner struct {
 	text   []byte
 	parts  []part
 	series [][]field
+	busy   []part  // the stretches of text that may be encoded
 	lists  []field // room for the lists of fields in one assembly
 }
 
 // reset readies j for d, and keeps its buffers.
 func (j *joiner) reset(d *destination) {
-	*j = joiner{d, d.fields[d.settled].offset, j.text[:0], j.parts[:0], j.series[:0], j.lists[:0]}
+	*j = joiner{d, d.fields[d.settled].offset, j.text[:0], j.parts[:0], j.series[:0], j.busy[:0], j.lists[:0]}
 }
 
 // A part says that text[from:to] came from offset.
@@ -114,7 +115,7 @@ func (j *joiner) joinAll() {
 	}
 	varying := j.without(j.fields, func(f field) bool { return constant[f.group] })
 	j.join(varying)
-	j.join(j.without(varying, func(f field) bool { return f.len() < 4 && j.isNumber(f) })) // counters
+	j.join(j.without(varying, func(f field) bool { return f.len() < 4 && isNumber(j.textOf(f)) })) // counters
 }
 
 // joinPlain joins texts that have no names, among which only some may be pieces.
@@ -182,10 +183,6 @@ func (j *joiner) alike(fields []field) bool {
 	return !slices.ContainsFunc(fields, func(f field) bool { return !bytes.Equal(j.textOf(f), j.textOf(fields[0])) })
 }
 
-func (j *joiner) isNumber(f field) bool {
-	return !slices.ContainsFunc(j.textOf(f), func(c byte) bool { return c < '0' || c > '9' })
-}
-
 // trimmed returns fields without the prefix and suffix that all share, if those are not chance.
 func (j *joiner) trimmed(fields []field) []field {
 	first := j.textOf(fields[0])
@@ -239,6 +236,7 @@ func (j *joiner) join(fields []field) {
 		j.text = append(j.text, j.textOf(f)...)
 	}
 	j.text = append(j.text, betweenSeries...)
+	j.markBusy(j.parts[len(j.parts)-len(fields):])
 }
 
 // covering returns the parts that text[from:to] touches.
@@ -260,7 +258,11 @@ func (j *joiner) search(s *search) {
 		return
 	}
 	inner := search{index: s.index, keep: s.keep}
-	inner.walk(j.text, 0, 0)
+	if len(j.text) <= 4*maxKept || s.index.Unusual() {
+		inner.walk(j.text, 0, 0)
+	} else {
+		j.searchBusy(&inner)
+	}
 	if len(inner.findings) == 0 && !inner.limited {
 		fruitless.add(key)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reenact/reenact/decode/internal/layer"
+	"github.com/reenact/reenact/decode/internal/match"
 )
 
 // A RewriteError reports a copy that could not be replaced.
@@ -59,7 +60,7 @@ func RewritePieces(texts [][]byte, old, replacement string) ([][]byte, error) {
 		return nil, err
 	}
 	return f.rewrite(texts, []string{replacement}, func(s *search, texts [][]byte) {
-		pieces := f.Pieces()
+		pieces := Pieces{index: s.index}
 		for _, text := range texts {
 			pieces.add(s, "", text)
 		}
@@ -70,6 +71,8 @@ func (f *Finder) rewrite(texts [][]byte, replacements []string, find func(*searc
 	if len(replacements) != f.values {
 		return nil, fmt.Errorf("%d replacements for %d values", len(replacements), f.values)
 	}
+	var first []finding
+	original := texts
 	for pass := 0; ; pass++ {
 		s := search{index: f.index, keep: true}
 		if find(&s, texts); s.limited {
@@ -77,18 +80,50 @@ func (f *Finder) rewrite(texts [][]byte, replacements []string, find func(*searc
 		}
 		best := s.best()
 		if len(best) == 0 {
+			if lost, ok := garbled(first, texts, replacements, find); ok {
+				return nil, rewriteError(original, lost)
+			}
 			return texts, nil
 		}
-		if pass == 0 && f.holdsValue(replacements) {
-			return nil, errors.New("a replacement holds a value that is to be replaced")
+		if pass == 0 {
+			if first = best; f.holdsValue(replacements) {
+				return nil, errors.New("a replacement holds a value that is to be replaced")
+			}
 		}
 		changed, ok := applyEdits(texts, s.edits(best, texts, replacements))
 		if !ok || pass == maxPasses {
-			i, start := textAt(texts, int(best[0].Offset))
-			return nil, &RewriteError{i, best[0].Offset - int64(start), best[0].Chain}
+			return nil, rewriteError(texts, best[0])
 		}
 		texts = changed
 	}
+}
+
+func rewriteError(texts [][]byte, f finding) error {
+	i, start := textAt(texts, int(f.Offset))
+	return &RewriteError{i, f.Offset - int64(start), f.Chain}
+}
+
+// garbled returns a copy under several layers whose replacement cannot be read
+// back from the new texts. A replacement too slight to search for is taken on trust.
+func garbled(copies []finding, texts [][]byte, replacements []string, find func(*search, [][]byte)) (finding, bool) {
+	layered := map[string]int{}
+	for _, f := range copies {
+		if r := replacements[f.Value]; f.view != nil && !f.Partial && len(f.Chain) > 1 && len(r) >= shortestView && len(r) <= maxValueSize {
+			layered[r]++
+		}
+	}
+	for _, f := range copies {
+		r := replacements[f.Value]
+		if layered[r] == 0 || len(f.Chain) < 2 {
+			continue
+		}
+		s := search{index: match.NewIndex([]string{r})}
+		if find(&s, texts); len(s.best()) < layered[r] {
+			return f, true
+		}
+		delete(layered, r)
+	}
+	return finding{}, false
 }
 
 func (f *Finder) holdsValue(replacements []string) bool {

@@ -80,15 +80,14 @@ func TestRewriteLeavesNoCopyInAnyStack(t *testing.T) {
 		}
 		matches, err := finder(t, value, replacement).Find(out)
 		if len(matches) == 0 {
-			t.Logf("garbled %q in %v", value, names)
-			refused++
+			t.Errorf("garbled %q in %v", value, names)
 		}
 		if err != nil || slices.ContainsFunc(matches, func(m decode.Match) bool { return m.Value == 0 }) {
 			t.Errorf("%q to %q in %v: got %+v, %v", value, replacement, names, matches, err)
 		}
 	})
 	if refused > *stacks/100 {
-		t.Errorf("refused or garbled %d of %d", refused, *stacks)
+		t.Errorf("refused %d of %d", refused, *stacks)
 	}
 }
 

@@ -85,7 +85,7 @@ func couldBeFixed(data []byte, nested bool) bool {
 			bit += width
 		}
 	}
-	return n >= 4 && (couldStart(content[:n]) || nested && couldBeDeflate(content[:n], false))
+	return n >= 4 && (couldStart(content[:n]) || nested && couldBeDeflate(content[:n], n < len(data)))
 }
 
 // readCopy reads the length and distance that stream starts with, and their

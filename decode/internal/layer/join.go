@@ -225,7 +225,14 @@ func (w *walker) readGroups(v *View, s spot) {
 	if kept == s.period || kept == 0 || kept > 1 && bytes.ContainsAny(inner, `\&%`) {
 		return
 	}
-	next := v.child(Spaced, joined{}, s.from, s.from)
+	if kept > 2 && bytes.Contains(inner, []byte(`":`)) && count(inner, capital) < 2 {
+		return // JSON whose words happen to line up
+	}
+	name := Spaced
+	if kept > 3 && bytes.IndexByte(inner, '\n') >= 0 && bytes.IndexByte(inner, '=') < 0 {
+		name = "" // wrapping is no layer of its own
+	}
+	next := v.child(name, joined{}, s.from, s.from)
 	for i := s.from; i < s.to; i++ {
 		if !dropped[(i-s.from)%s.period] {
 			next.take(span{i, i + 1})

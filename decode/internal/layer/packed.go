@@ -100,7 +100,7 @@ func (w *walker) readPacked(v *View) {
 	if c, ok := v.codec.(*radix); ok && c.out > 1 {
 		run := v.parent.Text[v.from:v.to]
 		for i := c.in; i < min(len(run), maxGlue); i += c.in {
-			if opensValue(run, i) {
+			if i <= maxJunk || opensValue(run, i) {
 				tryDeflate(i / c.in * c.out)
 			}
 		}

@@ -173,6 +173,10 @@ func (c *radix) restore(v *View, edits []Edit) []Edit {
 	if grown := len(text) - len(v.Text); grown%c.out == 0 && end <= len(v.Text) {
 		return []Edit{{from, v.from + c.chars(end), c.encode(text[start:end+grown], alphabet)}}
 	}
+	if to := c.lastLineEnd(v, edits[len(edits)-1].End); to < v.to {
+		kept := len(v.Text) - (to-v.from)*c.out/c.in
+		return []Edit{{from, to, c.encode(text[start:len(text)-kept], alphabet)}}
+	}
 	encoded, to := c.encode(text[start:], alphabet), v.to
 	whole := (v.to-v.from)%c.in == 0
 	for (to-v.from)%c.in != 0 && to < len(v.parent.Text) && v.parent.Text[to] == '=' && c.in != 5 {
@@ -182,4 +186,32 @@ func (c *radix) restore(v *View, edits []Edit) []Edit {
 		encoded = c.pad(encoded)
 	}
 	return []Edit{{from, to, encoded}}
+}
+
+// lastLineEnd returns where v's digits end, going on from v.Text[at]. The words
+// after unpadded digits can pass for more lines of them, and must not be shifted.
+func (c *radix) lastLineEnd(v *View, at int) int {
+	lines := v.parent
+	if !lines.unwrapped() {
+		return v.to
+	}
+	gaps := lines.marks
+	edge := func(i int) int {
+		switch {
+		case i < 0:
+			return 0
+		case i < len(gaps):
+			return int(gaps[i].start)
+		}
+		return len(lines.Text)
+	}
+	for i := lines.marksBefore(v.from + c.chars(at)); i < len(gaps) && edge(i) < v.to; i++ {
+		length := edge(i) - edge(i-1)
+		full := length == edge(i+1)-edge(i) || i > 0 && length >= edge(i-1)-edge(i-2) && (edge(i)-v.from)%c.in == 0
+		rest := v.Text[(edge(i)-v.from)*c.out/c.in:]
+		if !full && !couldBeText(rest[:min(len(rest), 12)]) {
+			return edge(i)
+		}
+	}
+	return v.to
 }

@@ -11,7 +11,7 @@ import (
 // promising returns a bit for each shift from which a run is worth decoding.
 func (w *walker) promising(c *radix, run []byte, t turn) uint {
 	shifts := w.promisingWithin(c, run, t)
-	if c == base32Digits && len(run) >= shortestJudged && is(run[0], small|digit) && unwordly(run, t) < 1+min(1, len(run)/40) {
+	if c == base32Digits && len(run) >= shortestJudged && len(run) < width && is(run[0], small|digit) && unwordly(run, t) < 1+min(1, len(run)/40) {
 		return shifts
 	}
 	for shift := 0; shift < c.in && len(run)-shift >= c.chars(w.Shortest); shift++ {
@@ -118,7 +118,8 @@ func (w *walker) promisingHead(c *radix, run []byte, tryDeflate bool) bool {
 // start within a run: after a quote, or a part of a path.
 func (w *walker) packedAfterPunctuation(c *radix, run []byte, shift int) bool {
 	for i := shift + c.in; i <= maxGlue && i+2*c.sampleChars <= len(run); i += c.in {
-		if (i == shift+c.in || opensValue(run, i)) && w.promisingHead(c, run[i:], opensValue(run, i)) {
+		opens := opensValue(run, i) || c == base64Digits && i <= maxJunk && len(run) >= 24
+		if (opens || i == shift+c.in) && w.promisingHead(c, run[i:], opens) {
 			return true
 		}
 	}
@@ -127,6 +128,9 @@ func (w *walker) packedAfterPunctuation(c *radix, run []byte, shift int) bool {
 
 // maxGlue is how far into a run a stream with no signature is looked for.
 const maxGlue = 64
+
+// maxJunk is the same where no punctuation comes before the stream.
+const maxJunk = 8
 
 func opensValue(run []byte, i int) bool {
 	switch run[i-1] {

@@ -94,7 +94,11 @@ func spellsOne(word []byte) bool {
 // addWords samples the letters of a mask that starts at i for runs of n or more words of the spelling alphabet.
 func (s *survey) addWords(i int, letters uint64) {
 	starts := letters &^ (letters << 1)
-	for offset := 0; offset < surveyStep; offset += surveyStep / 2 {
+	stride := surveyStep
+	if s.n < longValue {
+		stride /= 2
+	}
+	for offset := 0; offset < surveyStep; offset += stride {
 		at := offset + bits.TrailingZeros64(starts>>offset)
 		word := span{i + at, i + at + bits.TrailingZeros64(^(letters >> (at & 63)))}
 		if at < width && word.from >= s.words && isNATO(s.text[word.from:word.to]) {

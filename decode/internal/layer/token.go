@@ -87,11 +87,14 @@ func (w *walker) readDigits(v *View, run span, t turn) (settled bool) {
 	digits := v.Text[run.from:run.to]
 	blob := isBlob(digits)
 	if settled = w.readRun(v, base64Digits, run, t) && blob && t == upright; !settled {
-		if !blob || bytes.IndexByte(digits, '+') < 0 {
+		if !blob || bytes.IndexByte(digits, '+') < 0 || t == upright && nextRun(digits, 0, base58Digit, width).to > 0 {
 			w.readBase58(v, run)
 		}
 		if !blob || t == upright {
 			w.readNarrowRuns(v, run, t)
+		}
+		if t == upright {
+			w.readRotations(v, run)
 		}
 	}
 	// Last, so that what the run holds by itself is not taken to include the words after it.
@@ -161,6 +164,26 @@ func (w *walker) readRun(v *View, c *radix, run span, t turn) (allText bool) {
 		if w.explore(next.filled()); c.out > 1 && len(text) >= blobLength && next.textUpTo(w.Shortest) && variety(next.Text[:min(len(next.Text), 256)]) > 16 {
 			return true
 		}
+		if c.in == 5 && t == upright {
+			w.readBeforeTail(v, c, span{run.from + shift, run.to})
+		}
 	}
 	return false
+}
+
+// readBeforeTail decodes a run of base85 again, up to where the rest of an
+// address or of JSON may start. Digits glued to a short last group change its value.
+func (w *walker) readBeforeTail(v *View, c *radix, run span) {
+	const longestTail = 32
+	for end := run.to - 1; end >= max(run.from+c.chars(w.Shortest), run.to-longestTail); end-- {
+		d := v.Text[end]
+		if !is(d, mundane) && d != '&' && d != '=' {
+			return
+		}
+		if (d == '&' || d == '"' || d == '/' || d == '\'') && (end-run.from)%c.in > 1 {
+			next := v.child(c.name, c, run.from, end)
+			next.buf = c.decode(next.buf, v.Text[run.from:end])
+			w.explore(next.filled())
+		}
+	}
 }

@@ -3,6 +3,7 @@ package layer
 import (
 	"encoding/binary"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -72,12 +73,10 @@ func (v *View) turned(name string, c codec) *View {
 }
 
 func (v *View) rotated() *View {
-	next := v.turned(Rot13, rotation{})
+	next := v.turned(Rot13, rotation(13))
 	in, out := v.Text, next.Text
 	for ; len(in) >= 8; in, out = in[8:], out[8:] {
-		x := load(in, 0)
-		up, down := between(x|0x20*lowBits, 'a', 'm')>>7, between(x|0x20*lowBits, 'n', 'z')>>7
-		binary.LittleEndian.PutUint64(out, x+13*(up-down))
+		binary.LittleEndian.PutUint64(out, rotateWord(load(in, 0), 13))
 	}
 	for i, c := range in {
 		out[i] = rot13Table[c]
@@ -97,13 +96,59 @@ func (v *View) reversed() *View {
 	return next
 }
 
-type rotation struct{}
+// readRotations reads a run of base64, base32 or hex whose letters were shifted
+// by other than 13. With so many to try, only its start is judged.
+func (w *walker) readRotations(v *View, run span) {
+	const head = 16
+	text := v.Text[run.from:run.to]
+	if len(text) < head || v.turns > 0 || count(text[:head], letter) == 0 {
+		return
+	}
+	candidates := []*radix{hexDigits, base32Digits}
+	if count(text[:head], capital) > 0 && count(text[:head], small) > 0 {
+		candidates = []*radix{base64Digits}
+	}
+	var buf [head]byte
+	for n := 1; n < 26; n++ {
+		for i := 0; i < head; i += 8 {
+			binary.LittleEndian.PutUint64(buf[i:], rotateWord(load(text, i), byte(26-n)))
+		}
+		for _, c := range candidates {
+			if n == 13 || !c.opensText(buf[:]) || !w.promisingAt(c, rotate(text[:min(len(text), 24)], 26-n), false) {
+				continue
+			}
+			next := v.part(run).turned("rot"+strconv.Itoa(n), rotation(n))
+			copy(next.Text, rotate(text, 26-n))
+			w.readRun(next, c, span{0, len(text)}, rotated)
+		}
+	}
+}
+
+// opensText reports whether digits start with ASCII text or the signature of a stream.
+func (c *radix) opensText(digits []byte) bool {
+	if !c.opensASCII(digits) {
+		return false
+	}
+	sample := c.sample(digits)
+	legibles := between(sample, ' ', '~') | between(sample, '\t', '\r')
+	return (^legibles&highBits&c.sampleMask == 0 || signature(byte(sample>>56), byte(sample>>48)) != nil) &&
+		(c != hexDigits || skip(digits, 0, hexDigit) == len(digits))
+}
+
+// rotateWord is rotateLetter for eight bytes at once.
+func rotateWord(x uint64, n byte) uint64 {
+	smalls := x | 0x20*lowBits
+	return x + uint64(n)*(between(smalls, 'a', 'z')>>7) - 26*(between(smalls, 'z'+1-n, 'z')>>7)
+}
+
+// A rotation is by how many letters a text was shifted.
+type rotation int
 
 func (rotation) locate(_ *View, start, end int) (from, to int) { return start, end }
 
-func (rotation) restore(_ *View, edits []Edit) []Edit {
+func (r rotation) restore(_ *View, edits []Edit) []Edit {
 	for i, e := range edits {
-		edits[i].Text = rotate(e.Text, 13)
+		edits[i].Text = rotate(e.Text, int(r))
 	}
 	return edits
 }

@@ -88,6 +88,10 @@ var foreignVariants = []*variant{
 	{write: bytes.ToLower}, {write: bytes.ToUpper}, {write: layer.Plain}, {write: norm.NFC.Bytes}, {write: norm.NFD.Bytes},
 	{write: latin1}, encoded(direct, false, "utf16"), encoded(direct, false, "utf16be"),
 	{chain: []string{layer.Reversed}, kind: mirrored, write: func(value []byte) []byte {
+		out, _ := layer.Encode(layer.Plain(value), layer.Reversed) // the name is fixed
+		return out
+	}},
+	{chain: []string{layer.Reversed}, kind: mirrored, write: func(value []byte) []byte {
 		out := slices.Clone(value)
 		slices.Reverse(out)
 		return out

@@ -19,6 +19,12 @@ const gram = 6
 // shortestPart is how many characters it takes to reach partBits.
 const shortestPart = 9
 
+const (
+	maxRepeats = 4
+	// A form is not looked for again within a hit of it that is this long.
+	longHit = 256
+)
+
 // An Index finds the forms of a set of values. It is safe for concurrent use.
 type Index struct {
 	// Shortest is the length of the shortest text that can hold a match, and
@@ -131,8 +137,11 @@ func (t *table) add(f *form) {
 		if previous >= 0 {
 			p.back = at - previous
 		}
+		// In a value that repeats itself, the first few places of a gram stand for the rest.
 		key := gramAt(f.folded, at)
-		t.postings[key], previous = append(t.postings[key], p), at
+		if others := t.postings[key]; len(others) < maxRepeats || others[len(others)-maxRepeats].form != f {
+			t.postings[key], previous = append(others, p), at
+		}
 	}
 	if f.secrecy(0, len(f.folded)) >= f.threshold() {
 		stride := int(math.Ceil(float64(f.threshold())/alnumBits)) - gram + 1
@@ -214,11 +223,21 @@ func (t *table) find(fold *foldTable, text []byte, buf *[]byte, found func(Hit) 
 	}
 	*buf = fold.apply((*buf)[:0], text)
 	folded, place := *buf, cursor{text: text, fold: fold}
+	var covered map[*form]int
 	for i := range t.candidates(folded) {
 		for _, p := range t.postings[gramAt(folded, i)] {
+			if i+gram <= covered[p.form] {
+				continue
+			}
 			from, to, ok := p.extend(folded, i)
 			if !ok {
 				continue
+			}
+			if to-from >= longHit {
+				if covered == nil {
+					covered = map[*form]int{}
+				}
+				covered[p.form] = i - p.at + to
 			}
 			h := Hit{form: p.form, from: from, to: to}
 			h.Start, h.End = place.offset(i-p.at+from), place.offset(i-p.at+to-1)+1
