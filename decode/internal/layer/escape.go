@@ -74,7 +74,7 @@ const longestEscape = 6
 
 // turnsAt returns the orientations, other than upright, in which the marker at text[i] may start an escape.
 func (e *escape) turnsAt(text []byte, i int) (turns turnSet) {
-	if e == quotedPrintable && isPadding(text, i) {
+	if e == quotedPrintable && isPadding(text, i) || e == backslashEscape && plainlyUpright(text, i) {
 		return 0
 	}
 	if i+2 < len(text) && e.couldFollow(rot13Table[text[i+1]], rot13Table[text[i+2]]) {
@@ -165,7 +165,16 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 func (e *escape) byChance(v *View) bool {
 	const long, base85Variety = 256, 70
 	source := v.parent.Text[v.from:v.to]
-	if e.marker == 0 || len(source) < long || bytes.Count(source, []byte{e.marker}) < 3*len(v.marks)/2+2 {
+	if e.marker == 0 || len(source) < long {
+		return false
+	}
+	left := bytes.Count(v.Text, []byte{e.marker})
+	for _, m := range v.marks {
+		if m.end > m.start && v.Text[m.start] == e.marker {
+			left--
+		}
+	}
+	if left < len(v.marks)/2+2 {
 		return false
 	}
 	run := nextRun(source, 0, graphic, len(source)/2)

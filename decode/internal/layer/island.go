@@ -50,6 +50,14 @@ func couldBeText(b []byte) bool {
 	return state&63 != notText
 }
 
+// roughlyText is a lenient couldBeText for the bytes of a word, first byte highest, that within selects.
+func roughlyText(word, within uint64) bool {
+	high := word & highBits
+	lead, follower := high&(word<<1), high&^(word<<1)
+	control := between(word, 0, 8) | between(word, 0x0e, 0x1f)
+	return (lead>>8&^follower|follower&^(high>>8|1<<63)|control)&within == 0
+}
+
 // appendIslands appends the stretches of at least n bytes of printable UTF-8.
 // It samples, so that noise costs little.
 func appendIslands(islands []span, text []byte, n int) []span {

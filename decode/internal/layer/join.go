@@ -59,24 +59,28 @@ func (v *View) take(part span) {
 // readWrapped joins a run to the lines or labels that continue it. Each long
 // line is also a run, so only the first of them does the joining.
 func (w *walker) readWrapped(v *View, first span, k class) {
-	text, n := v.Text, base64Digits.chars(w.Shortest)
-	line, ok := continuation(text, first, k, n)
-	if !ok || v.unwrapped() || text[first.to] == ' ' && line.len() < n {
+	if v.unwrapped() {
 		return
 	}
+	text, n := v.Text, base64Digits.chars(w.Shortest)
+	line, ok := continuation(text, first, k, n)
+	ok = ok && (text[first.to] != ' ' || line.len() >= n)
 	end := first.from
 	for end > 0 && !is(text[end-1], k) && first.from-end <= maxIndent {
 		end--
 	}
-	before := span{skipBack(text, end, k), end}
-	if before.len() >= n {
-		if next, ok := continuation(text, before, k, n); ok && next.from == first.from {
-			return
-		}
-	} else if gap := text[end:first.from]; before.len() > 0 && bytes.Equal(gap, text[first.to:line.from]) {
-		w.readLines(v, before, first, k) // the first line may have begun after other text
+	before, gap := span{runStart(text, 0, end, k), end}, text[end:first.from]
+	if next, joins := continuation(text, before, k, n); joins && next.from == first.from {
+		return
 	}
-	w.readLines(v, first, line, k)
+	// A short line comes first if the text is reversed, or began after other text.
+	afterBreak := k == base64Digit && !ok && first.len() <= longestLine && len(bytes.Trim(gap, "\r\n")) == 0
+	if before.len() > 0 && before.len() < n && (ok && bytes.Equal(gap, text[first.to:line.from]) || afterBreak) {
+		w.readLines(v, before, first, k)
+	}
+	if ok {
+		w.readLines(v, first, line, k)
+	}
 }
 
 // readLines joins first, second and the lines that continue them.
@@ -225,8 +229,8 @@ func (w *walker) readGroups(v *View, s spot) {
 	if kept == s.period || kept == 0 || kept > 1 && bytes.ContainsAny(inner, `\&%`) {
 		return
 	}
-	if kept > 2 && bytes.Contains(inner, []byte(`":`)) && count(inner, capital) < 2 {
-		return // JSON whose words happen to line up
+	if spaces := bytes.Count(inner, []byte(" ")); kept > 2 && inner[0] == ' ' && spaces > (s.period-kept)*(len(inner)/s.period+1) {
+		return // words that happen to line up
 	}
 	name := Spaced
 	if kept > 3 && bytes.IndexByte(inner, '\n') >= 0 && bytes.IndexByte(inner, '=') < 0 {

@@ -2,6 +2,7 @@ package layer
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 )
 
@@ -78,9 +79,10 @@ func (c *radix) group(src []byte) uint64 {
 // decode appends what src stands for. It never fails: a wrong guess is noise.
 func (c *radix) decode(dst, src []byte) []byte {
 	dst = slices.Grow(dst, len(src))
-	for t := &c.values; c.in == 4 && len(src) >= 4; src = src[4:] {
-		value := uint32(t[src[0]])<<18 | uint32(t[src[1]])<<12 | uint32(t[src[2]])<<6 | uint32(t[src[3]])
-		dst = append(dst, byte(value>>16), byte(value>>8), byte(value))
+	for t := &c.values; c.in == 4 && len(src) >= 8; src = src[8:] {
+		first := uint32(t[src[0]])<<18 | uint32(t[src[1]])<<12 | uint32(t[src[2]])<<6 | uint32(t[src[3]])
+		second := uint32(t[src[4]])<<18 | uint32(t[src[5]])<<12 | uint32(t[src[6]])<<6 | uint32(t[src[7]])
+		dst = binary.BigEndian.AppendUint64(dst, uint64(first)<<40|uint64(second)<<16)[:len(dst)+6]
 	}
 	for len(src) > 0 {
 		switch {
@@ -154,10 +156,11 @@ func (c *radix) abbreviated(v *View) bool {
 }
 
 func (c *radix) locate(v *View, start, end int) (from, to int) {
-	if c.abbreviated(v) {
+	to = min(v.to, v.from+c.chars(end))
+	if c.abbreviated(v) && bytes.IndexByte(v.parent.Text[v.from:to], 'z') >= 0 {
 		return v.from, v.to
 	}
-	return v.from + start*c.in/c.out, min(v.to, v.from+c.chars(end))
+	return v.from + start*c.in/c.out, to
 }
 
 // restore rewrites only the groups that change, which spares whatever is glued
@@ -170,12 +173,13 @@ func (c *radix) restore(v *View, edits []Edit) []Edit {
 	}
 	start, end := edits[0].Start/c.out*c.out, (edits[len(edits)-1].End+c.out-1)/c.out*c.out
 	from := v.from + c.chars(start)
-	if grown := len(text) - len(v.Text); grown%c.out == 0 && end <= len(v.Text) {
-		return []Edit{{from, v.from + c.chars(end), c.encode(text[start:end+grown], alphabet)}}
-	}
-	if to := c.lastLineEnd(v, edits[len(edits)-1].End); to < v.to {
+	grown := len(text) - len(v.Text)
+	if to := c.lastLineEnd(v, edits[len(edits)-1].End); to < v.to && (grown%c.out != 0 || v.from+c.chars(end) > to) {
 		kept := len(v.Text) - (to-v.from)*c.out/c.in
 		return []Edit{{from, to, c.encode(text[start:len(text)-kept], alphabet)}}
+	}
+	if grown%c.out == 0 && end <= len(v.Text) {
+		return []Edit{{from, v.from + c.chars(end), c.encode(text[start:end+grown], alphabet)}}
 	}
 	encoded, to := c.encode(text[start:], alphabet), v.to
 	whole := (v.to-v.from)%c.in == 0

@@ -40,6 +40,8 @@ func (w *walker) promisingWithin(c *radix, run []byte, t turn) (shifts uint) {
 	if t != upright {
 		step, widest = 2*step, 8*step
 	}
+	// All of base64 is searched for ASCII, so its samples can afford to ask for more.
+	searched := c == base64Digits && len(run) >= blobLength && !w.Exhaustive
 	for i := step; i+c.sampleChars <= len(run); i += step {
 		if i > maxGlue/2 {
 			step = widest
@@ -47,11 +49,9 @@ func (w *walker) promisingWithin(c *radix, run []byte, t turn) (shifts uint) {
 		if len(run) >= width && !c.lively(run[max(0, min(i-width/3, len(run)-width)):], t) {
 			continue
 		}
-		if t == upright && len(run) >= width {
-			shifts |= 1 // as it stands, a long run is always decoded, whatever noise it starts with
-		}
 		for shift := 0; shift < c.in && i+shift+c.sampleChars <= len(run); shift++ {
-			if at := run[i+shift:]; shifts>>shift&1 == 0 && c.couldOpen(c.sample(at)) && w.promisingAt(c, at, false) {
+			if at := run[i+shift:]; shifts>>shift&1 == 0 && c.couldOpen(c.sample(at)) && w.promisingAt(c, at, false) &&
+				(!searched || couldStart(w.head)) {
 				shifts |= 1 << shift
 			}
 		}
@@ -85,9 +85,15 @@ func unwordly(text []byte, t turn) int {
 	return bits.OnesCount64(mask(text, 0, k) | mask(text, 0, digit)&(letters<<1)&(letters>>1|letters>>2))
 }
 
-// textWithin returns a bit for each shift at which a run of base64 holds twelve legible ASCII bytes in a row.
+// textWithin returns a bit for each shift at which a run of base64 holds twelve
+// legible ASCII bytes in a row, or has a compressed stream glued into it.
 func (w *walker) textWithin(run []byte) (shifts uint) {
 	const chars = 16
+	for _, magic := range [...]string{"H4sI", "KLUv"} { // gzip and zstd
+		if at := bytes.Index(run, []byte(magic)); at >= 0 {
+			shifts |= 1 << (at % 4)
+		}
+	}
 	for i := 0; i+chars <= len(run); i += width - chars {
 		groups := mask(run, i, textFirst) & (mask(run, i, textSecond) >> 1) & (mask(run, i, textThird) >> 2)
 		groups &= groups >> 4
@@ -168,10 +174,7 @@ func (c *radix) sample(run []byte) uint64 {
 
 // couldOpen is a rough test, of all a sample's bytes at once, for what couldStart accepts.
 func (c *radix) couldOpen(word uint64) bool {
-	high := word & highBits
-	lead, follower := high&(word<<1), high&^(word<<1)
-	control := between(word, 0, 8) | between(word, 0x0e, 0x1f)
-	if (lead>>8&^follower|follower&^(high>>8|1<<63)|control)&c.sampleMask == 0 {
+	if roughlyText(word, c.sampleMask) {
 		return true
 	}
 	b0, b1 := byte(word>>56), byte(word>>48)
@@ -193,61 +196,6 @@ func couldStart(b []byte) bool {
 	return couldBeText(b) || len(b) >= 2 && signature(b[0], b[1]) != nil || couldBeUTF16(b)
 }
 
-// shortestJudged is how long a run must be for its kinds of digit to say anything.
-const shortestJudged = 12
-
-// couldBeMixedCase rules out base64 and base58 for a run with no capital, such
-// as a path or a hash: over a third of their digits are capitals.
-func couldBeMixedCase(run []byte) bool {
-	return len(run) < shortestJudged || containsClass(run, capital)
-}
-
-// couldBeBase85 rules out a run that has little but the words, numbers and
-// punctuation of ordinary data: about half of either alphabet is something else.
-func couldBeBase85(run []byte) bool {
-	if len(run) < shortestJudged {
-		return true
-	}
-	need := min(3, (len(run)-3)/6)
-	for i := 0; i == 0 || i+width/2 < len(run); i += width / 2 {
-		odd := ^mask(run, i, mundane) & (1<<(len(run)-i) - 1)
-		if odd == 0 {
-			continue
-		}
-		figures, late, smalls, capitals := mask(run, i, digit), mask(run, i, lateSmall), mask(run, i, small), mask(run, i, capital)
-		if bits.OnesCount64(odd&^initials(capitals, smalls, figures|smalls|capitals)|figures&(late<<1|late>>1)) >= need {
-			return true
-		}
-	}
-	return false
-}
-
-// ordinary reports whether a run of base64 digits is a word, name, path or date
-// that no radix encoding could fit n bytes into.
-func ordinary(text []byte, run span, n int) bool {
-	digits := text[run.from:run.to]
-	if len(digits) < shortestJudged {
-		return false
-	}
-	word := isWord(digits)
-	if !word && (nextRun(digits, 0, alnum, base32Digits.chars(n)).to > 0 ||
-		containsClass(digits, capital) && skipLong(digits, 1, small) < len(digits) && !startsWithDate(digits)) {
-		return false
-	}
-	// It may still be the first line of many.
-	next, ok := continuation(text, run, base64Digit, base64Digits.chars(n))
-	if !ok || word && isWord(text[next.from:next.to]) {
-		return true
-	}
-	return next.len() != run.len() && (!containsClass(digits, digit) || skipLong(digits, 0, alnum) < len(digits))
-}
-
-// isWord reports whether digits are few enough letters, and common enough ones, to be a word.
-func isWord(digits []byte) bool {
-	const longest = 18
-	return len(digits) <= longest && is(digits[0], letter) && skipLong(digits, 1, small) == len(digits) && count(digits, rare) == 0
-}
-
 // opensDeflate reports whether a line of base64 could start a raw deflate stream.
 func (w *walker) opensDeflate(line []byte) bool {
 	if !couldOpenDeflate(base64Digits.sample(line)) {
@@ -255,15 +203,4 @@ func (w *walker) opensDeflate(line []byte) bool {
 	}
 	w.head = base64Digits.decode(w.head[:0], line[:16])
 	return couldBeDeflate(w.head, true)
-}
-
-func startsWithDate(run []byte) bool {
-	return len(run) == len("2006-01-02T15") && run[4] == '-' && run[7] == '-' && run[10] == 'T'
-}
-
-// repetitive reports whether text is a few bytes over and over. Such filler can
-// decode to more filler without end, and holds nothing.
-func repetitive(text []byte) bool {
-	const period = 12 // covers periods of 1, 2, 3, 4 and 6
-	return len(text) >= 4*period && text[0] == text[period] && bytes.Equal(text[period:], text[:len(text)-period])
 }

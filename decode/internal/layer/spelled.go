@@ -93,7 +93,7 @@ func spellsOne(word []byte) bool {
 
 // addWords samples the letters of a mask that starts at i for runs of n or more words of the spelling alphabet.
 func (s *survey) addWords(i int, letters uint64) {
-	starts := letters &^ (letters << 1)
+	starts := letters &^ (letters<<1 | uint64(min(i, 1))) // the mask may start within a word
 	stride := surveyStep
 	if s.n < longValue {
 		stride /= 2

@@ -13,6 +13,7 @@ type spotKind uint8
 
 const (
 	digitsSpot spotKind = iota // base64, or an encoding with fewer digits
+	blobSpot                   // too long and varied for another encoding
 	blockSpot                  // lines of those digits, all of one length
 	base85Spot
 	numbersSpot
@@ -25,8 +26,8 @@ const (
 // readSpot reports whether it has found what s is, so that no other orientation need be tried.
 func (w *walker) readSpot(v *View, s spot, t turn) (settled bool) {
 	switch s.kind {
-	case digitsSpot:
-		return w.readDigits(v, s.span, t)
+	case digitsSpot, blobSpot:
+		return w.readDigits(v, s.span, s.kind == blobSpot, t)
 	case blockSpot:
 		w.readBlock(v, s)
 		return true // the lines are turned once they are joined

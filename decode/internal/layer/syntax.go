@@ -111,6 +111,19 @@ func readBackslash(dst, text []byte, i int) ([]byte, int) {
 	return dst, 0
 }
 
+// plainlyUpright reports whether the backslash at text[i] starts an escape that
+// is too long, or too well placed after a word or another escape, to be chance.
+func plainlyUpright(text []byte, i int) bool {
+	if i < 3 || i+1 == len(text) {
+		return false
+	}
+	if c := text[i+1]; c != 'n' && c != '"' && c != 't' {
+		_, unit := fixedHex(text, i+2, 4)
+		return c == 'u' && unit
+	}
+	return text[i-2] == '\\' && text[i-1] != 'r' || skipBack(text[i-3:], 3, small) == 0 && text[i+1] != 't'
+}
+
 // readUnit reads a marker, a u and a UTF-16 code unit, or two that make a pair.
 func readUnit(dst, text []byte, i int) ([]byte, int) {
 	unit := func(at int) (rune, bool) {

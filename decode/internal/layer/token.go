@@ -21,12 +21,11 @@ func (s *survey) addTokens(i int, places uint64) {
 func (s *survey) addToken(token span) {
 	rest := token
 	for run := range runs(s.text, token, base64Digit, base64Digits.chars(s.n)) {
-		if !ordinary(s.text, run, s.n) {
-			s.spots = append(s.spots, spot{span: run, kind: digitsSpot})
-		}
 		if isBlob(s.text[run.from:run.to]) {
 			s.addBase85(span{rest.from, run.from})
-			rest.from = run.to
+			s.spots, rest.from = append(s.spots, spot{span: run, kind: blobSpot}), run.to
+		} else if !ordinary(s.text, run, s.n) {
+			s.spots = append(s.spots, spot{span: run, kind: digitsSpot})
 		}
 	}
 	s.addBase85(rest)
@@ -41,7 +40,8 @@ func (s *survey) addBase85(part span) {
 
 // isBlob reports whether a run of base64 digits is long and varied enough to be nothing else.
 func isBlob(run []byte) bool {
-	return len(run) >= blobLength && (variety(run[:blobLength]) >= 32 || variety(run[:min(len(run), 3*blobLength)]) >= 36)
+	return len(run) >= blobLength && count(run, small) >= 8 && count(run, capital) >= 8 &&
+		(variety(run[:blobLength]) >= 32 || variety(run[:min(len(run), 3*blobLength)]) >= 36)
 }
 
 // blockAt returns the lines from first on, if they are base64 digits wrapped as in mail or PEM files.
@@ -83,9 +83,8 @@ func (w *walker) readBlock(v *View, s spot) {
 
 // readDigits tries the radix encodings that a run of base64 digits could be in.
 // It reports whether all of it is the base64 of a text.
-func (w *walker) readDigits(v *View, run span, t turn) (settled bool) {
+func (w *walker) readDigits(v *View, run span, blob bool, t turn) (settled bool) {
 	digits := v.Text[run.from:run.to]
-	blob := isBlob(digits)
 	if settled = w.readRun(v, base64Digits, run, t) && blob && t == upright; !settled {
 		if !blob || bytes.IndexByte(digits, '+') < 0 || t == upright && nextRun(digits, 0, base58Digit, width).to > 0 {
 			w.readBase58(v, run)
@@ -150,25 +149,41 @@ func (w *walker) readRun(v *View, c *radix, run span, t turn) (allText bool) {
 	if repetitive(text) || c.in == 4 && !couldBeMixedCase(text) || c.in == 5 && !couldBeBase85(text) {
 		return false
 	}
-	shifts := uint(1<<c.in - 1)
+	// As it stands, a long run is always decoded, whatever noise it starts with.
+	first, shifts := 0, uint(1<<c.in-1)
+	if t == upright && len(text) >= width && c.lively(text, t) {
+		if first++; w.readDigitsFrom(v, c, run, t) {
+			return true
+		}
+	}
 	if t != upright || c.in == 5 || !w.Exhaustive {
 		shifts = w.promising(c, text, t)
 	}
-	for shift := 0; shift < c.in && len(text)-shift >= c.chars(w.Shortest); shift++ {
-		if shifts>>shift&1 == 0 {
-			continue
-		}
-		next := v.child(c.name, c, run.from+shift, run.to)
-		next.buf = c.decode(next.buf, text[shift:])
-		// In the encodings of one byte a group, a wrong alignment can be text too.
-		if w.explore(next.filled()); c.out > 1 && len(text) >= blobLength && next.textUpTo(w.Shortest) && variety(next.Text[:min(len(next.Text), 256)]) > 16 {
+	for shift := first; shift < c.in && len(text)-shift >= c.chars(w.Shortest); shift++ {
+		if shifts>>shift&1 != 0 && w.readDigitsFrom(v, c, span{run.from + shift, run.to}, t) {
 			return true
-		}
-		if c.in == 5 && t == upright {
-			w.readBeforeTail(v, c, span{run.from + shift, run.to})
 		}
 	}
 	return false
+}
+
+func (w *walker) readDigitsFrom(v *View, c *radix, run span, t turn) (allText bool) {
+	next := w.exploreDigits(v, c, run)
+	// In the encodings of one byte a group, a wrong alignment can be text too.
+	if c.out > 1 && run.len() >= blobLength && next.textUpTo(w.Shortest) && variety(next.Text[:min(len(next.Text), 2*width)]) > 16 {
+		return true
+	}
+	if c.in == 5 && t == upright {
+		w.readBeforeTail(v, c, run)
+	}
+	return false
+}
+
+func (w *walker) exploreDigits(v *View, c *radix, run span) *View {
+	next := v.child(c.name, c, run.from, run.to)
+	next.buf = c.decode(next.buf, v.Text[run.from:run.to])
+	w.explore(next.filled())
+	return next
 }
 
 // readBeforeTail decodes a run of base85 again, up to where the rest of an
@@ -181,9 +196,7 @@ func (w *walker) readBeforeTail(v *View, c *radix, run span) {
 			return
 		}
 		if (d == '&' || d == '"' || d == '/' || d == '\'') && (end-run.from)%c.in > 1 {
-			next := v.child(c.name, c, run.from, end)
-			next.buf = c.decode(next.buf, v.Text[run.from:end])
-			w.explore(next.filled())
+			w.exploreDigits(v, c, span{run.from, end})
 		}
 	}
 }
