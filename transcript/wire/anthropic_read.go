@@ -11,7 +11,7 @@ import (
 // anthropic is the Anthropic Messages API.
 type anthropic struct{}
 
-func (anthropic) readRequest(h *history, body value) {
+func (anthropic) readRequest(h *history, body value) value {
 	for t := range body.Get("tools").Items() {
 		h.Tools = append(h.Tools, anthropicTool(t))
 	}
@@ -28,13 +28,15 @@ func (anthropic) readRequest(h *history, body value) {
 	if !messages.Present() {
 		h.Failf(`there is no "messages"`)
 	}
-	for m := range messages.Items() {
-		if role := m.Get("role").Str(); role == "assistant" {
-			h.turn().addAnthropicContent(m.Get("content"))
-			h.endTurn()
-		} else {
-			h.addAnthropicMessage(role, m.Get("content"))
-		}
+	return messages
+}
+
+func (anthropic) readMessage(h *history, m value) {
+	if role := m.Get("role").Str(); role == "assistant" {
+		h.turn().addAnthropicContent(m.Get("content"))
+		h.endTurn()
+	} else {
+		h.addAnthropicMessage(role, m.Get("content"))
 	}
 }
 

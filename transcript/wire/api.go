@@ -61,7 +61,9 @@ type value = rawjson.Value
 
 // dialect is what differs between the APIs.
 type dialect interface {
-	readRequest(h *history, body value)
+	// readRequest reads all but the list of messages, which it returns for readMessage.
+	readRequest(h *history, body value) (messages value)
+	readMessage(h *history, m value)
 	readResponse(r *reply, body value)
 	newStream(r *reply) stream
 

@@ -12,25 +12,27 @@ import (
 // chat is OpenAI Chat Completions, and the many servers that imitate it.
 type chat struct{}
 
-func (chat) readRequest(h *history, body value) {
+func (chat) readRequest(h *history, body value) value {
 	h.addOpenAITools(body.Get("tools"), "")
 	h.addOpenAITools(body.Get("functions"), "")
 	messages := body.Get("messages")
 	if !messages.Present() {
 		h.Failf(`there is no "messages"`)
 	}
-	for m := range messages.Items() {
-		switch role := m.Get("role").Str(); role {
-		case "assistant":
-			c := chatChoice{r: h.turn()}
-			c.add(m, true)
-			c.finish()
-			h.endTurn()
-		case "tool", "function":
-			h.addResult(result{id: m.Get("tool_call_id").Text(), tool: m.Get("name").Str(), content: readOutput(m.Get("content"), openAIPiece)})
-		default:
-			h.addMessage(role, readContent(m.Get("content"), openAIPiece))
-		}
+	return messages
+}
+
+func (chat) readMessage(h *history, m value) {
+	switch role := m.Get("role").Str(); role {
+	case "assistant":
+		c := chatChoice{r: h.turn()}
+		c.add(m, true)
+		c.finish()
+		h.endTurn()
+	case "tool", "function":
+		h.addResult(result{id: m.Get("tool_call_id").Text(), tool: m.Get("name").Str(), content: readOutput(m.Get("content"), openAIPiece)})
+	default:
+		h.addMessage(role, readContent(m.Get("content"), openAIPiece))
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 // gemini is the generateContent API of Gemini and Vertex. Its keys come in both camelCase and snake_case.
 type gemini struct{}
 
-func (gemini) readRequest(h *history, body value) {
+func (g gemini) readRequest(h *history, body value) value {
 	body = body.Get("request").Or(body)
 	for tool := range oneOrMany(body.Get("tools")) {
 		h.addGeminiTools(tool)
@@ -30,13 +30,19 @@ func (gemini) readRequest(h *history, body value) {
 	if !contents.Present() {
 		h.Failf(`there is no "contents"`)
 	}
-	for m := range oneOrMany(contents) {
-		// Clients keep each chunk of a streamed turn as a message, so a run of them is one turn.
-		if role := m.Get("role").Str(); role == "model" || role == "assistant" {
-			h.addGeminiTurn(m.Get("parts"))
-		} else {
-			h.addGeminiMessage(cmp.Or(role, "user"), m.Get("parts"))
-		}
+	if contents.IsObject() {
+		g.readMessage(h, contents)
+		return value{}
+	}
+	return contents
+}
+
+func (gemini) readMessage(h *history, m value) {
+	// Clients keep each chunk of a streamed turn as a message, so a run of them is one turn.
+	if role := m.Get("role").Str(); role == "model" || role == "assistant" {
+		h.addGeminiTurn(m.Get("parts"))
+	} else {
+		h.addGeminiMessage(cmp.Or(role, "user"), m.Get("parts"))
 	}
 }
 

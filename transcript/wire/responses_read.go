@@ -10,7 +10,7 @@ import (
 // responses is the OpenAI Responses API.
 type responses struct{}
 
-func (responses) readRequest(h *history, body value) {
+func (responses) readRequest(h *history, body value) value {
 	h.addOpenAITools(body.Get("tools"), "")
 	h.Previous = body.Get("previous_response_id").Str()
 	conversation := body.Get("conversation")
@@ -25,14 +25,16 @@ func (responses) readRequest(h *history, body value) {
 	input := body.Get("input")
 	if input.IsString() {
 		h.addMessage("user", content{{text: input.Str()}})
-		return
+		return value{}
 	}
 	if !input.Present() && body.Get("messages").Present() {
 		h.Failf(`there is "messages" in place of "input"`)
 	}
-	for item := range input.Items() {
-		h.addResponsesItem(item)
-	}
+	return input
+}
+
+func (responses) readMessage(h *history, item value) {
+	h.addResponsesItem(item)
 }
 
 // itemKind gives an item's type, which messages and references may leave out.

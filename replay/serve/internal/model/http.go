@@ -42,7 +42,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 func (m *Model) converse(w http.ResponseWriter, req *http.Request, endpoint wire.Endpoint, data []byte) {
-	parsed, err := m.items.ParseRequest(endpoint, data)
+	parsed, err := m.requests.ParseRequest(endpoint, data)
 	if err != nil {
 		m.miss(w, endpoint.API, "it could not be read: "+err.Error())
 		return
@@ -76,7 +76,7 @@ func (m *Model) reply(w http.ResponseWriter, req *http.Request, endpoint wire.En
 		m.miss(w, endpoint.API, t.String()+" cannot be put in this API: "+err.Error())
 		return
 	}
-	m.items.Add(endpoint, data)
+	m.requests.Items.Add(endpoint, data)
 	send(w, status, contentType, data)
 }
 

@@ -25,10 +25,10 @@ type Model struct {
 	name         string
 	turns, roots []*turn
 	byCallID     map[string]*turn // nil for an id that several turns use
-	items        wire.Items
+	requests     wire.Sequence
 
 	mu             sync.Mutex
-	requests       int
+	count          int
 	byResponseID   map[string]*turn
 	byConversation map[string]*turn
 	seed           maphash.Seed
@@ -86,7 +86,7 @@ func (m *Model) Empty() bool { return len(m.turns) == 0 }
 func (m *Model) answer(r *request) (*turn, string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.requests++
+	m.count++
 	anchor := m.anchor(r)
 	t, miss := m.next(r, anchor)
 	if m.Watch != nil {
@@ -99,7 +99,7 @@ func (m *Model) answer(r *request) (*turn, string) {
 		t.root.latest, t.root.repeats = t, 0
 	}
 	t.root.repeats++
-	t.served, t.servedAt = t.served+1, m.requests
+	t.served, t.servedAt = t.served+1, m.count
 	t.servedWithTools = t.servedWithTools || len(r.Tools) > 0
 	m.byResponseID[t.id()] = t
 	if r.Conversation != "" {
