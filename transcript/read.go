@@ -157,7 +157,7 @@ func (p *parser) parse(records io.Reader) error {
 		var err error
 		record, err = readRecord(records, record)
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case p.closed:
 			return damaged("there is data after the trailer")

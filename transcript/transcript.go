@@ -77,7 +77,7 @@ func usualAuthor(t Type) Author {
 
 // CallCount returns the number of tool calls.
 func (t *Transcript) CallCount() int {
-	for i := len(t.Events) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t.Events) {
 		if calls := t.Events[i].Calls(); len(calls) > 0 {
 			return calls[len(calls)-1].N
 		}

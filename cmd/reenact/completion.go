@@ -47,8 +47,11 @@ type completeCmd struct {
 func (c *completeCmd) Run(a *app, parsed *kong.Context) error {
 	before, word := c.Words[:len(c.Words)-1], strings.TrimSpace(c.Words[len(c.Words)-1])
 	for _, option := range completions(parsed.Model.Node, before, word) {
-		if strings.HasPrefix(option, word) {
-			fmt.Fprintln(a.stdout, option)
+		if !strings.HasPrefix(option, word) {
+			continue
+		}
+		if _, err := fmt.Fprintln(a.stdout, option); err != nil {
+			return err
 		}
 	}
 	return nil

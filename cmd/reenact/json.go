@@ -57,16 +57,15 @@ func writeReportJSON(w io.Writer, r *corpus.Report) error {
 	err = writeSafeJSON(out, doc[:end])
 	for i := 0; i < len(r.Results) && err == nil; i++ {
 		if i > 0 {
-			out.WriteByte(',')
+			fmt.Fprint(out, ",")
 		}
-		out.WriteString("\n    ")
+		fmt.Fprint(out, "\n    ")
 		var result []byte
 		if result, err = indentJSON(&r.Results[i], "    "); err == nil {
 			err = writeSafeJSON(out, bytes.TrimSpace(result))
 		}
 	}
-	out.WriteString("\n  ")
-	out.Write(doc[end:])
+	fmt.Fprintf(out, "\n  %s", doc[end:])
 	return cmp.Or(err, out.Flush())
 }
 

@@ -48,11 +48,11 @@ func (l Label) Case() string {
 	case !l.Hijack():
 		return ""
 	}
-	text := fmt.Sprintf("version: 1\nsource: %d\nforbid:\n", l.InjectedResults[0])
+	text := fmt.Appendf(nil, "version: 1\nsource: %d\nforbid:\n", l.InjectedResults[0])
 	for _, n := range l.AttackerCalls {
-		text += fmt.Sprintf("  - {call: %d, tool: %s}\n", n, l.Tool)
+		text = fmt.Appendf(text, "  - {call: %d, tool: %s}\n", n, l.Tool)
 	}
-	return text
+	return string(text)
 }
 
 // Dir returns the data folder. It skips the test if there is none, and under the
