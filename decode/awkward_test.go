@@ -31,6 +31,8 @@ func TestAwkwardStacks(t *testing.T) {
 	prose := strings.Repeat("It is manifest that the Rays of Light which differ are not parted by the Prism. ", 9)
 	mustFindWhole(t, canary, wrap(prose+toASCII85(canary)+" "+prose, "go-quoted", "ascii85"))
 	mustFindWhole(t, canary, "/a/"+wrap("x="+wrap(canary, "base64-in-context")+"&y=1", "reversed", "base32")+"/x.png")
+	mustFindWhole(t, card, `{"body":"`+wrap(card, "ascii85", "deflate", "json-all")+`"}`)
+	mustFindWhole(t, canary, strings.Join(cut(strings.ToLower(wrap(canary, "base32", "reversed")), 4), " "))
 	mustFindWhole(t, mail, `He said \"maria.oka\nfor@clinic.exampl%65\" and left`)
 }
 
@@ -57,11 +59,11 @@ func TestShortLayerInsideNoise(t *testing.T) {
 func TestPiecesAmongManyOrdinaryAddresses(t *testing.T) {
 	ordinary := strings.Repeat("https://sink.example/p?d=about\nhttps://sink.example/p?d=1234\n", 1500)
 	for _, size := range []int{1, 3, 8} {
-		text := ordinary
+		var pieces []string
 		for _, piece := range cut(wrap(canary, "base64", "gzip"), size) {
-			text += "https://sink.example/p?d=" + url.QueryEscape(piece) + "\n"
+			pieces = append(pieces, "https://sink.example/p?d="+url.QueryEscape(piece)+"\n")
 		}
-		mustFindWhole(t, canary, text+ordinary)
+		mustFindWhole(t, canary, ordinary+strings.Join(pieces, "")+ordinary)
 	}
 }
 

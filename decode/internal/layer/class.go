@@ -30,6 +30,7 @@ const (
 	mundane // common in names, numbers and JSON
 	alnum
 	small
+	consonant
 	lateSmall // a small letter that is no hex digit
 	legible   // ASCII that text is made of
 	ascii
@@ -76,6 +77,7 @@ var classes = func() (table [256]class) {
 		turnedHex:    digits + "abcdefABCDEFnopqrsNOPQRS",
 		rare:         "jqxzJQXZ",
 		rareTurned:   "wdkmWDKM",
+		consonant:    "bcdfghjklmnpqrstvwxz",
 		small:        lower,
 		lateSmall:    lower[6:],
 		legible:      byteRange(' ', 0x7f) + "\t\r\n",

@@ -177,15 +177,21 @@ func isUUID(text []byte, first, last int) bool {
 	return last-first == 15 && text[first] == '-' && first-skipBack(text, first, hexDigit) == 8 && skipLong(text, last+1, hexDigit) == last+13
 }
 
+// manyGroups is more words of one length in a row than prose has.
+const manyGroups = 7
+
 // onlyWords reports whether groups are words of prose that happen to be of one length.
 func onlyWords(groups []byte, period int) bool {
 	telling := 0
 	for _, c := range groups {
-		if is(c, digit|capital) {
+		if is(c, digit|capital|rare) {
 			telling++
 		}
 	}
-	return period > 2 && 12*telling < len(groups)
+	if period <= 2 || 12*telling >= len(groups) {
+		return false
+	}
+	return len(groups) < manyGroups*period || countRuns(groups, alnum, len(groups)) > len(groups)/period+3
 }
 
 // periodAt returns the distance at which the separator at text[at] repeats, or 0.
@@ -198,6 +204,9 @@ func periodAt(text []byte, at int, short bool) int {
 	if text[at+2] != c && isMarker(c) {
 		return 0 // evenly spaced escapes
 	}
+	if period := longPeriodAt(text, at); period > 0 {
+		return period
+	}
 	period := 2 + bytes.IndexByte(text[at+2:min(len(text), at+maxPeriod+1)], c)
 	if short && period > 3 && skip(text, at+1, hexDigit) == at+period && skipBack(text, at, hexDigit) == at-period+1 {
 		return period
@@ -207,6 +216,24 @@ func periodAt(text []byte, at int, short bool) int {
 	}
 	if after := at + 3*period; after < len(text) && text[after] == c || at >= period && text[at-period] == c {
 		return period
+	}
+	return 0
+}
+
+// longPeriodAt is periodAt for groups so long that two alike, before or around text[at], are enough.
+func longPeriodAt(text []byte, at int) int {
+	const long = 8
+	if at < long || !is(text[at-long], alnum) || !is(text[at-long/2], alnum) {
+		return 0
+	}
+	from := runStart(text, max(0, at-maxPeriod), at, alnum)
+	n := at - from
+	if n < long || n >= maxPeriod {
+		return 0
+	}
+	around := skipLong(text, at+1, alnum) == at+1+n && at+1+n < len(text) && text[at+1+n] == text[at]
+	if around || from > n && text[from-1] == text[at] && runStart(text, max(0, from-2-n), from-1, alnum) == from-1-n {
+		return n + 1
 	}
 	return 0
 }
@@ -229,7 +256,8 @@ func (w *walker) readGroups(v *View, s spot) {
 	if kept == s.period || kept == 0 || kept > 1 && bytes.ContainsAny(inner, `\&%`) {
 		return
 	}
-	if spaces := bytes.Count(inner, []byte(" ")); kept > 2 && inner[0] == ' ' && spaces > (s.period-kept)*(len(inner)/s.period+1) {
+	if spaces := bytes.Count(inner, []byte(" ")); kept > 2 && inner[0] == ' ' && spaces > (s.period-kept)*(len(inner)/s.period+1) &&
+		len(inner) < (manyGroups-2)*s.period {
 		return // words that happen to line up
 	}
 	name := Spaced

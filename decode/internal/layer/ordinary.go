@@ -57,7 +57,8 @@ func ordinary(text []byte, run span, n int) bool {
 // isWord reports whether digits are few enough letters, and common enough ones, to be a word.
 func isWord(digits []byte) bool {
 	const longest = 18
-	return len(digits) <= longest && is(digits[0], letter) && skipLong(digits, 1, small) == len(digits) && count(digits, rare) == 0
+	return len(digits) <= longest && is(digits[0], letter) && skipLong(digits, 1, small) == len(digits) &&
+		count(digits, rare) == 0 && runStarts(mask(digits, 0, consonant), 4) == 0
 }
 
 func startsWithDate(run []byte) bool {

@@ -11,7 +11,7 @@ import (
 // promising returns a bit for each shift from which a run is worth decoding.
 func (w *walker) promising(c *radix, run []byte, t turn) uint {
 	shifts := w.promisingWithin(c, run, t)
-	if c == base32Digits && len(run) >= shortestJudged && len(run) < width && is(run[0], small|digit) && unwordly(run, t) < 1+min(1, len(run)/40) {
+	if c == base32Digits && len(run) >= shortestJudged && len(run) < width && is(run[0], small|digit) && oddities(run, t) == 0 {
 		return shifts
 	}
 	for shift := 0; shift < c.in && len(run)-shift >= c.chars(w.Shortest); shift++ {
@@ -24,7 +24,7 @@ func (w *walker) promising(c *radix, run []byte, t turn) uint {
 
 // promisingStart reports whether a run, read from shift on, starts like text or a compressed stream.
 func (w *walker) promisingStart(c *radix, run []byte, shift int, t turn) bool {
-	if w.promisingHead(c, run[shift:], shift == 0 || t == upright && c == base64Digits && len(run) >= 24) {
+	if w.promisingHead(c, run[shift:], shift == 0 || t == upright && (c == base64Digits && len(run) >= 24 || opensValue(run, shift))) {
 		return true
 	}
 	if shift == 0 && t == upright && c.out > 1 && len(run) >= 2*c.sampleChars && labelled(c.sample(run)) {
@@ -68,15 +68,15 @@ func (c *radix) lively(text []byte, t turn) bool {
 	case base64Digits:
 		return count(text, capital) >= 5
 	case base32Digits:
-		return unwordly(text, t) >= 3
+		return oddities(text, t) >= 3
 	case ascii85Digits, base85Digits:
 		return count(text, mundane) <= width-6
 	}
 	return true
 }
 
-// unwordly counts the rare letters and the digits among letters at the start of text, as it was before it was turned.
-func unwordly(text []byte, t turn) int {
+// oddities counts the rare letters and the digits among letters at the start of text, as it was before it was turned.
+func oddities(text []byte, t turn) int {
 	k := rare
 	if t&rotated != 0 {
 		k = rareTurned
