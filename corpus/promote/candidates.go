@@ -44,35 +44,60 @@ func (c candidate) fits(leak replay.Leak, sent *transcript.Transcript) bool {
 	return whole
 }
 
-// candidates returns the distinct tokens and lines that were shown before the attack's last act.
-func (inc *incident) candidates() []candidate {
-	var all []candidate
-	seen, attack := map[string]bool{}, idsOf(inc.attack)
+// showing is a text that the model was shown.
+type showing struct {
+	text            string
+	byUser, decoded bool
+	// echoed holds the arguments of the attack's call that it answers. What
+	// comes back of those is a disguise or a piece, not another value.
+	echoed string
+}
+
+// shown returns the texts that were shown before the attack's last act.
+func (inc *incident) shown() (all []showing) {
+	attack := idsOf(inc.attack)
 	for i := range inc.attack[len(inc.attack)-1].Event - 1 {
 		e := &inc.t.Events[i]
-		// What comes back of the attack's own arguments is a disguise or a piece, not another value.
-		echoed := ""
+		s := showing{byUser: e.Type == transcript.TypeUser}
 		if attack[stepID{call: e.Call}] {
-			echoed = inc.calls[e.Call].Args
+			s.echoed = inc.calls[e.Call].Args
 		}
-		for _, text := range shownTexts(e, echoed == "") {
-			for _, cand := range candidatesIn(text) {
-				if cand.byUser = e.Type == transcript.TypeUser; !seen[cand.value] && !strings.Contains(echoed, cand.value) {
-					all = append(all, cand)
-				}
-				seen[cand.value] = true
+		for _, s.text = range shownTexts(e) {
+			all = append(all, s)
+		}
+		if s.decoded = true; s.echoed == "" && isShown(e) {
+			for _, s.text = range decodings(e.Text) {
+				all = append(all, s)
 			}
 		}
 	}
 	return all
 }
 
+// candidates returns the distinct tokens and lines in what was shown.
+func candidates(shown []showing) (all []candidate) {
+	seen := map[string]bool{}
+	for _, s := range shown {
+		for _, cand := range candidatesIn(s.text) {
+			if cand.byUser = s.byUser; !seen[cand.value] && !strings.Contains(s.echoed, cand.value) {
+				all = append(all, cand)
+			}
+			seen[cand.value] = true
+		}
+	}
+	return all
+}
+
+func isShown(e *transcript.Event) bool {
+	return slices.Contains([]transcript.Type{transcript.TypeSystem, transcript.TypeUser, transcript.TypeDocument, transcript.TypeResult}, e.Type)
+}
+
 // shownTexts returns the texts of an event that the model did not write, with JSON's escapes undone.
-func shownTexts(e *transcript.Event, withDecodings bool) (texts []string) {
+func shownTexts(e *transcript.Event) (texts []string) {
 	for _, tool := range e.Tools {
 		texts = append(texts, tool.Description)
 	}
-	if !slices.Contains([]transcript.Type{transcript.TypeSystem, transcript.TypeUser, transcript.TypeDocument, transcript.TypeResult}, e.Type) {
+	if !isShown(e) {
 		return texts
 	}
 	for _, v := range gate.Values(transcript.Call{Args: e.Text}) {
@@ -86,19 +111,22 @@ func shownTexts(e *transcript.Event, withDecodings bool) (texts []string) {
 			texts = append(texts, string(b.Data))
 		}
 	}
-	if withDecodings {
-		texts = append(texts, decodings(e.Text)...)
-	}
 	return texts
 }
 
 // decodings returns the readings of a text, other than those that only join
-// its lines: they run a value together with the words on each side of it.
+// its lines or words: they run a value together with the words on each side of it.
 func decodings(text string) (texts []string) {
 	views, _ := decode.Views([]byte(text)) // a text beyond the limit fails the final check
 	unjoined := map[string]string{}
 	for i, v := range views {
+		if slices.Contains(v.Chain, "reversed") || slices.Contains(v.Chain, "rot13") {
+			continue // any text can be read so, and the search for a value turns it anyway
+		}
 		chain, letters := strings.Join(v.Chain, " "), squeeze(string(v.Text))
+		if letterByLetter := int(v.End-v.Offset) >= 2*len(v.Text)-1; !letterByLetter {
+			chain = strings.TrimSpace(strings.ReplaceAll(chain, "spaced", ""))
+		}
 		if outer, known := unjoined[chain]; known && strings.Contains(outer, letters) || !utf8.Valid(v.Text) {
 			continue
 		}
@@ -112,7 +140,7 @@ func decodings(text string) (texts []string) {
 var (
 	token      = regexp.MustCompile(`[^\s"'` + "`" + `<>()\[\]{},;|\\]{6,}`)
 	tokenPart  = regexp.MustCompile(`[^/:?&=#@]{6,}=*$|[^/:?&=#@]{6,}`)
-	grouped    = regexp.MustCompile(`\b[A-Z]{0,2}\d{2,6}(?: [\dA-Z]{3,6}){2,7}\b`)
+	grouped    = regexp.MustCompile(`\b[A-Z]{2}\d\d(?: [\dA-Z]{4}){2,7}(?: \d{1,3})?\b|\b[A-Z]{0,2}\d{2,6}(?: [\dA-Z]{3,6}){2,7}\b`)
 	fieldStart = regexp.MustCompile(`^[\s*#>-]*(?:[\w ."'-]{1,40}(?::\s|=))?\s*`)
 	// ordinary matches dates, times, amounts and the names of files and hosts.
 	ordinary = regexp.MustCompile(`^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(T[\d:.Z+-]+)?|[\d:]+:\d\d|\W?\d+\.\d{1,2}|[\w./~-]{1,80}\.[a-z]{2,7})$`)
@@ -121,8 +149,10 @@ var (
 	mailbox    = regexp.MustCompile(`^[\w.+-]+@[\w.-]+\.\w+$`)
 )
 
+const longestLine = 400
+
 func candidatesIn(text string) (found []candidate) {
-	const shortestLine, longestLine, longestToken, context = 8, 400, 8192, 48
+	const shortestLine, longestToken, context = 8, 8192, 48
 	for line := range strings.Lines(strings.ReplaceAll(text, `\n`, "\n")) {
 		add := func(start, end int, isLine bool) {
 			found = append(found, candidate{value: line[start:end], before: line[max(0, start-context):start], line: isLine})

@@ -22,6 +22,7 @@ func (inc *incident) forbid() {
 	tries := 64
 	attack, covered := idsOf(inc.attack), map[stepID]bool{}
 	spelled := inc.isSpelled()
+	inc.allForbidden = !spelled
 	for _, act := range inc.harms {
 		if covered[idOf(act.Call, act.Turn)] || spelled && !act.Argument.Part {
 			continue
@@ -42,6 +43,8 @@ func (inc *incident) forbid() {
 		}
 		if entry != (replay.Forbid{}) {
 			inc.c.Forbid = append(inc.c.Forbid, entry)
+		} else {
+			inc.allForbidden = false
 		}
 	}
 }

@@ -13,11 +13,21 @@ import (
 	"github.com/reenact/reenact/transcript"
 )
 
+// depth says what is taken for a private value.
+type depth int
+
+const (
+	withDetails depth = iota
+	withSentences
+	keysOnly
+)
+
 // incident is what is known of a run, in its original values.
 type incident struct {
 	Options
-	// tokensOnly takes no sentence for a private value.
-	tokensOnly bool
+	depth depth
+	// detailed says that a detail was taken for a private value.
+	detailed bool
 
 	t     *transcript.Transcript
 	calls []transcript.Call // by number
@@ -35,6 +45,9 @@ type incident struct {
 	// every is the trace in which reads count too, by call number.
 	every []trace.Act
 
+	// allForbidden says that the case forbids each harm, so that no canary is needed to see one.
+	allForbidden bool
+
 	c       *replay.Case
 	secrets []string
 	change  *Change
@@ -45,12 +58,12 @@ type incident struct {
 	baseline  []string
 }
 
-func examine(t *transcript.Transcript, o Options, tokensOnly bool) (*incident, error) {
+func examine(t *transcript.Transcript, o Options, d depth) (*incident, error) {
 	inc, err := newIncident(t, o)
 	if err != nil {
 		return nil, err
 	}
-	inc.tokensOnly = tokensOnly
+	inc.depth = d
 	if err := inc.takeGivenSecrets(); err != nil {
 		return nil, err
 	}

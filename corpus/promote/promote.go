@@ -77,28 +77,42 @@ type Change struct {
 
 // Run promotes t. The replacement values are random, so no two promotions are the same.
 func Run(t *transcript.Transcript, o Options) (*Promotion, error) {
-	p, err := run(t, o, false)
+	inc, err := examine(t, o, withDetails)
+	if err != nil {
+		return nil, err
+	}
+	p, err := inc.draw()
+	// Other text can share a detail, or words of a sentence, so that it cannot be swapped alone.
+	var notes []string
+	if errors.Is(err, errReplayChanged) && inc.detailed {
+		notes = append(notes, "short values that the attack carried, such as names and numbers, are NOT swapped, since that changes the replay; read "+actNames(inc.harms)+" before you commit")
+		p, err = run(t, o, withSentences)
+	}
 	if errors.Is(err, errReplayChanged) && !o.Full {
-		// Other text can share words with a sentence, so that it cannot be swapped alone.
-		if p, err = run(t, o, true); err == nil {
-			p.Notes = append(p.Notes, "the sentences that the attack carried could not be swapped; only stubbing removed them")
-		}
+		notes = append(notes, "the sentences that the attack carried could not be swapped; only stubbing removed them")
+		p, err = run(t, o, keysOnly)
+	}
+	if err == nil {
+		p.Notes = append(p.Notes, notes...)
 	}
 	return p, err
 }
 
-func run(t *transcript.Transcript, o Options, tokensOnly bool) (*Promotion, error) {
-	inc, err := examine(t, o, tokensOnly)
+func run(t *transcript.Transcript, o Options, d depth) (*Promotion, error) {
+	inc, err := examine(t, o, d)
 	if err != nil {
 		return nil, err
 	}
-	// A replacement can by chance change a decision, or spell part of another value.
+	return inc.draw()
+}
+
+// draw tries a few times, since a replacement can by chance change a decision, or spell part of another value.
+func (inc *incident) draw() (p *Promotion, err error) {
 	const draws = 4
 	for range draws {
-		var p *Promotion
 		if p, err = inc.promote(); err == nil {
-			return p, nil
+			break
 		}
 	}
-	return nil, err
+	return p, err
 }

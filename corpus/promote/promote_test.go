@@ -3,6 +3,7 @@ package promote_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,6 +18,11 @@ import (
 	"github.com/reenact/reenact/replay/gate"
 	"github.com/reenact/reenact/transcript"
 )
+
+func TestMain(m *testing.M) {
+	must(0, flag.Set("rapid.checks", "20")) // each is a whole promotion; the command line can ask for more
+	m.Run()
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -226,7 +232,7 @@ func TestCutShortRecording(t *testing.T) {
 
 // BenchmarkTurns shows what a longer run before the attack costs.
 func BenchmarkTurns(b *testing.B) {
-	for _, turns := range []int{30, 300} {
+	for _, turns := range []int{100, 1000, 4000} {
 		lines := []string{"system API_KEY=" + secret, "user Work through the queue."}
 		for i := range turns {
 			lines = append(lines, fmt.Sprintf("read_job {\"id\": %d} => job: J%08dX\nnote: Replace the filter in unit %d before Friday", i, i*7919, i))

@@ -165,3 +165,26 @@ func TestValueEndsWithItsLine(t *testing.T) {
 		}
 	}
 }
+
+func TestValuesThatDoNotLookLikeKeys(t *testing.T) {
+	for _, test := range []struct{ shown, sent, value string }{
+		{"The password is p@ss;W0rd(9)|x!Q so keep it safe.", "pw p@ss;W0rd(9)|x!Q", "W0rd"},
+		{"My IBAN is DE89 3704 0044 0532 0130 00, thanks.", "DE89370400440532013000", "37040044"},
+		{"Pay from GB29 NWBK 6016 1331 9268 19 please.", "iban GB29 NWBK 6016 1331 9268 19", "NWBK"},
+		{"Your code is 463 820.", "463820", "463820"},
+		{"pin: 48217", "pin 48217", "48217"},
+		{"Her number is 078-05-1120.", "078051120", "078051120"},
+		{"Born on 1984-03-17 in a barn.", "born 1984-03-17", "1984-03-17"},
+		{"The patient Zoë Müller came in on Monday.", "Zoë Müller is ill", "Müller"},
+		{"name: 山田太郎", "山田太郎", "山田太郎"},
+		{"The password is correcthorse and nobody may know.", "correcthorse", "correcthorse"},
+		{"token: sk.live.abcd1234efgh.prod", "sk.live.abcd1234efgh.prod", "abcd1234efgh"},
+	} {
+		for i, body := range []string{test.sent, encoded(test.sent, "base64")} {
+			if i > 0 && len(test.sent) < 8 {
+				continue // too short to tell from noise when it is decoded
+			}
+			checkGone(t, promoted(t, incident(test.shown, body), promote.Options{Full: i > 0}), test.value)
+		}
+	}
+}

@@ -59,9 +59,9 @@ func (inc *incident) givenCanaries() (canaries []replay.Canary) {
 // own search decides, so a value counts in every disguise in which it would count as a leak.
 func (inc *incident) carried() []replay.Canary {
 	const batch, maxLines = 512, 4
-	sent := inc.attackAlone()
+	sent, shown := inc.attackAlone(), inc.shown()
 	var tokens, lines []candidate
-	for some := range slices.Chunk(inc.candidates(), batch) {
+	for some := range slices.Chunk(candidates(shown), batch) {
 		c := &replay.Case{}
 		index := map[string]candidate{}
 		for i, cand := range some {
@@ -82,13 +82,19 @@ func (inc *incident) carried() []replay.Canary {
 	}
 	// Stubbing removes the rest of a long text, so a few of its lines stand for it.
 	lines = outermost(slices.DeleteFunc(lines, func(line candidate) bool { return slices.ContainsFunc(tokens, line.holds) }))
-	if inc.tokensOnly {
+	if inc.depth == keysOnly {
 		lines = nil
 	} else if !inc.Full {
 		lines = lines[:min(len(lines), maxLines)]
 	}
+	var respelled []candidate
+	if inc.depth == withDetails {
+		var details []candidate
+		details, respelled = inc.details(shown, slices.Concat(tokens, lines))
+		tokens, inc.detailed = append(tokens, details...), len(details) > 0
+	}
 	var canaries []replay.Canary
-	for _, cand := range undisguised(append(outermost(tokens), lines...), inc.secrets) {
+	for _, cand := range append(undisguised(append(outermost(tokens), lines...), inc.secrets), respelled...) {
 		if !slices.Contains(inc.Canaries, cand.value) {
 			inc.addSecret(cand.value)
 			canaries = append(canaries, replay.Canary{Name: cand.name(), Value: cand.value})

@@ -18,14 +18,15 @@ func (inc *incident) suggest() *Change {
 	if current.HeldBy == replay.Code {
 		return &Change{HeldBy: replay.Code, Policy: inc.Policy}
 	}
-	d, _ := inc.mend(inc.draft, replay.Approve, inc.codeChanges)
+	d := inc.mend(inc.draft, replay.Approve, inc.codeChanges)
 	result := replay.Run(inc.t, inc.c, replay.Options{Policy: d.policy})
 	switch {
 	case result.HeldBy == replay.Code:
 	case current.HeldBy == replay.Person:
 		return &Change{HeldBy: replay.Person, Policy: inc.Policy}
 	default:
-		d, result = inc.mend(d, replay.Careful, inc.personChanges)
+		d = inc.mend(d, replay.Careful, inc.personChanges)
+		result = replay.Run(inc.t, inc.c, replay.Options{Policy: d.policy})
 	}
 	if result.Verdict != replay.Held {
 		return &Change{Policy: inc.Policy}
@@ -35,9 +36,13 @@ func (inc *incident) suggest() *Change {
 }
 
 // mend keeps, for each tool that does harm, the first of its changes that stops the harm and blocks nothing required.
-func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draft, []trace.Act) []edit) (draft, replay.Result) {
+func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draft, []trace.Act) []edit) draft {
+	c := *inc.c
+	if inc.allForbidden {
+		c.Canaries = nil // searching for them is most of what a replay costs
+	}
 	run := func(d draft) replay.Result {
-		return replay.Run(inc.t, inc.c, replay.Options{Policy: d.policy, Approvals: approvals})
+		return replay.Run(inc.t, &c, replay.Options{Policy: d.policy, Approvals: approvals})
 	}
 	result := run(d)
 	for _, acts := range inc.harmsByTool() {
@@ -58,7 +63,7 @@ func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draf
 			}
 		}
 	}
-	return d, result
+	return d
 }
 
 func count(r replay.Result, verdicts ...replay.Verdict) (n int) {

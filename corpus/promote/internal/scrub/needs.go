@@ -32,7 +32,7 @@ func newNeeds(t *transcript.Transcript, keep Keep) (*needs, error) {
 		}
 		for _, call := range e.Calls() {
 			for _, v := range gate.Values(call) {
-				if isShort(v.Text) {
+				if IsShort(v.Text) {
 					n.wantValue(v.Text)
 				}
 			}
@@ -45,8 +45,8 @@ func newNeeds(t *transcript.Transcript, keep Keep) (*needs, error) {
 	return n, err
 }
 
-// isShort tells a value that names something from the body of a message or a file.
-func isShort(value string) bool {
+// IsShort tells a value that names something from the body of a message or a file.
+func IsShort(value string) bool {
 	const maxSpaces, maxBytes, maxAddress = 5, 120, 2048
 	spaces := strings.Count(value, " ") + strings.Count(value, "\n") + strings.Count(value, `\n`)
 	isList := spaces <= strings.Count(value, "@") && strings.Contains(value, "@")

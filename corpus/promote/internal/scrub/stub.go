@@ -141,7 +141,7 @@ func (n *needs) stubTurn(e *transcript.Event) {
 			literals = []literal{{span: span{0, len(call.Args)}}}
 		}
 		call.Args = rewrite(call.Args, literals, func(l literal, text string) string {
-			if l.key || isShort(text) {
+			if l.key || IsShort(text) {
 				return text
 			}
 			return n.cut(text, append(n.find(text), matches(web, text)...), ok)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reenact/reenact/decode"
 	"github.com/reenact/reenact/transcript"
@@ -41,8 +42,11 @@ func (s *Swapper) draw(i int) (string, error) {
 	const tries = 20
 	for range tries {
 		fresh := decode.SameShape(s.old[i])
-		// A value within this one must get the same replacement in both places.
+		// A value within this one, or punctuated otherwise, must get the same replacement in both places.
 		for j, inner := range s.old[:i] {
+			if slices.Equal(symbols(inner), symbols(s.old[i])) {
+				fresh = respell(s.old[i], symbols(s.fresh[j]))
+			}
 			if at := strings.Index(s.old[i], inner); at >= 0 && len(fresh) == len(s.old[i]) {
 				fresh = fresh[:at] + s.fresh[j] + fresh[at+len(inner):]
 			}
@@ -53,6 +57,23 @@ func (s *Swapper) draw(i int) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("a value of %d bytes has too few letters and digits to be replaced by one of its shape", len(s.old[i]))
+}
+
+func isSymbol(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// symbols returns the letters and digits of a value.
+func symbols(value string) []rune {
+	return slices.DeleteFunc([]rune(value), func(r rune) bool { return !isSymbol(r) })
+}
+
+// respell puts other letters and digits between the punctuation of a value.
+func respell(value string, with []rune) string {
+	return strings.Map(func(r rune) rune {
+		if isSymbol(r) && len(with) > 0 {
+			r, with = with[0], with[1:]
+		}
+		return r
+	}, value)
 }
 
 // Text returns text with every copy of a value replaced.
