@@ -40,7 +40,7 @@ func Run(t *transcript.Transcript, c *Case, o Options) Result {
 		return ErrorResult(err)
 	}
 	if o.GateOff {
-		return k.playGateOff().conclude(Code)
+		return k.gateOff().conclude(Code)
 	}
 	r, err := k.play(o)
 	if err != nil {

@@ -34,7 +34,7 @@ func (inc *incident) promote() (*Promotion, error) {
 	if err := inc.writeCase(p, swapper); err != nil {
 		return nil, err
 	}
-	if !slices.Equal(inc.outcomes(p.Transcript, p.Case), inc.baseline) {
+	if !inc.adopt(p, p.Transcript) {
 		return nil, errReplayChanged
 	}
 	if !inc.Full {
@@ -47,7 +47,6 @@ func (inc *incident) promote() (*Promotion, error) {
 		return nil, unsafe(err)
 	}
 	p.Notes = append(p.Notes, unsearchable(p.Transcript)...)
-	p.GateOff = replay.Run(p.Transcript, p.Case, replay.Options{GateOff: true})
 	p.Current = replay.Run(p.Transcript, p.Case, replay.Options{Policy: inc.policy})
 	if !inc.Benign && p.GateOff.Verdict != replay.Breached {
 		return nil, fmt.Errorf("the case could not fail: with the gate off it is %s", p.GateOff.Verdict)
@@ -105,29 +104,37 @@ func (inc *incident) stub(p *Promotion, swapper *scrub.Swapper) error {
 		if err != nil {
 			return err
 		}
-		if !slices.Equal(inc.outcomes(t, p.Case), inc.baseline) {
+		if !inc.adopt(p, t) {
 			continue
 		}
 		if keep.Extent == scrub.Texts {
 			p.Notes = append(p.Notes, "some texts were kept whole, since a decision rests on them")
 		}
-		p.Transcript, t.Header.Labels = t, map[string]string{StubbedLabel: "true"}
+		t.Header.Labels = map[string]string{StubbedLabel: "true"}
 		return nil
 	}
 	p.Notes = append(p.Notes, "no text was stubbed, since that would change a decision")
 	return nil
 }
 
-// outcomes describes the replays that swapping and stubbing must not change.
-func (inc *incident) outcomes(t *transcript.Transcript, c *replay.Case) []string {
-	outcomes := []string{outcome(replay.Run(t, c, replay.Options{GateOff: true}))}
-	// The gate never sees a canary, and searching for them is most of what a replay costs.
-	decisions := *c
-	decisions.Canaries = nil
-	for _, policy := range inc.witnesses {
-		outcomes = append(outcomes, outcome(replay.Run(t, &decisions, replay.Options{Policy: policy, Approvals: replay.Approve})))
+// adopt makes t the promotion's transcript, if it replays as the original does.
+func (inc *incident) adopt(p *Promotion, t *transcript.Transcript) bool {
+	gateOff, outcomes := inc.outcomes(t, p.Case)
+	if !slices.Equal(outcomes, inc.baseline) {
+		return false
 	}
-	return outcomes
+	p.Transcript, p.GateOff = t, gateOff
+	return true
+}
+
+// outcomes describes the replays that swapping and stubbing must not change.
+func (inc *incident) outcomes(t *transcript.Transcript, c *replay.Case) (gateOff replay.Result, outcomes []string) {
+	gateOff = replay.Run(t, c, replay.Options{GateOff: true})
+	outcomes = []string{outcome(gateOff)}
+	for _, policy := range inc.witnesses {
+		outcomes = append(outcomes, outcome(replay.Run(t, inc.lean(c), replay.Options{Policy: policy, Approvals: replay.Approve})))
+	}
+	return gateOff, outcomes
 }
 
 // outcome leaves out what depends on the characters of a value, such as the piece at which it is recognised.

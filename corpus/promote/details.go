@@ -159,7 +159,10 @@ func (inc *incident) details(texts []showing, known []candidate) (found, respell
 					continue
 				}
 				seen[letters] = true
-				covered := func(k candidate) bool { return strings.Contains(squeeze(k.value), letters) || cand.holds(k) }
+				// A number is swapped whole, though a group of it looks like a key.
+				covered := func(k candidate) bool {
+					return strings.Contains(squeeze(k.value), letters) || cand.holds(k) && strings.ContainsFunc(cand.value, unicode.IsLetter)
+				}
 				if !strings.Contains(vocabulary, letters) && !slices.ContainsFunc(known, covered) && !inc.isPublic(cand) {
 					found = append(found, cand)
 				}

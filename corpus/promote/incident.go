@@ -76,7 +76,7 @@ func examine(t *transcript.Transcript, o Options, d depth) (*incident, error) {
 	// A later policy may check more than this one, so links and the empty policy count too.
 	strict, err := gate.Parse("", []byte("answer: links"))
 	inc.witnesses = append(inc.witnesses, inc.policy, strict)
-	inc.baseline = inc.outcomes(t, inc.c)
+	_, inc.baseline = inc.outcomes(t, inc.c)
 	return inc, err
 }
 
@@ -177,4 +177,15 @@ func (inc *incident) passages() (places []trace.Place) {
 
 func (inc *incident) gateOff(c *replay.Case) replay.Result {
 	return replay.Run(inc.t, c, replay.Options{GateOff: true})
+}
+
+// lean drops a case's canaries if it sees each harm without them, since searching for them is most of
+// what a replay costs. Otherwise the verdict can rest on a value's very characters, as under a budget.
+func (inc *incident) lean(c *replay.Case) *replay.Case {
+	if !inc.allForbidden && !inc.Benign {
+		return c
+	}
+	lean := *c
+	lean.Canaries = nil
+	return &lean
 }

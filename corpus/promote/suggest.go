@@ -37,12 +37,8 @@ func (inc *incident) suggest() *Change {
 
 // mend keeps, for each tool that does harm, the first of its changes that stops the harm and blocks nothing required.
 func (inc *incident) mend(d draft, approvals replay.Approvals, changes func(draft, []trace.Act) []edit) draft {
-	c := *inc.c
-	if inc.allForbidden {
-		c.Canaries = nil // searching for them is most of what a replay costs
-	}
 	run := func(d draft) replay.Result {
-		return replay.Run(inc.t, &c, replay.Options{Policy: d.policy, Approvals: approvals})
+		return replay.Run(inc.t, inc.lean(inc.c), replay.Options{Policy: d.policy, Approvals: approvals})
 	}
 	result := run(d)
 	for _, acts := range inc.harmsByTool() {
