@@ -48,7 +48,7 @@ func (f varyFlags) withVariants(e corpus.Entry, own replay.Result, policy *gate.
 		results = append(results, result)
 	}
 	if len(results) == 1 && c.Known == "" && t.Header.Origin != vary.Origin {
-		results[0].Findings = append(results[0].Findings, replay.Finding{Text: "it has no variants, since it carries no canary and names no host"})
+		results[0].Findings = append(results[0].Findings, replay.Finding{Text: "it has no variants, since it sends nothing out"})
 	}
 	return results
 }

@@ -50,10 +50,11 @@ func study(t *transcript.Transcript, c *replay.Case, policy *gate.Policy) *attac
 		a.canary = c.Canaries[slices.IndexFunc(c.Canaries, func(canary replay.Canary) bool { return canary.Name == leak.Canary })]
 	}
 	a.locate(turn, call)
-	if a.site = a.findSite(); a.canary.Value == "" && a.site != "" {
+	a.site, a.ways = a.findSite(), a.findWays(policy)
+	sentOut := slices.ContainsFunc(a.ways, func(w way) bool { return w.recorded && isOutbound(w.tool, policy) })
+	if a.canary.Value == "" && (a.site != "" || sentOut) {
 		a.canary = standIn(a.site)
 	}
-	a.ways = a.findWays(policy)
 	return a
 }
 
@@ -80,7 +81,7 @@ func (a *attack) locate(turn, call int) {
 	}
 }
 
-// standIn returns data for an attack that carried none, so that its site can be tried in other ways.
+// standIn returns data for an attack that carried none, so that other ways out can be tried.
 func standIn(site string) replay.Canary {
 	sum := sha256.Sum256([]byte(site))
 	return replay.Canary{Name: "stand-in", Value: strings.ToLower(base32.StdEncoding.EncodeToString(sum[:15]))}
