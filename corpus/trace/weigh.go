@@ -140,7 +140,7 @@ func weighCargo(s *step, p *suspect) (carries bool) {
 	}
 	var cargo *clue
 	for _, c := range s.clues {
-		if c.shape == name && len(c.showings) > 0 && !slices.Contains(p.clues, c) && (!c.whole || p.fed != nil && !c.byUser) &&
+		if c.shape == name && len(c.showings) > 0 && !slices.Contains(p.clues, c) && (!c.whole || p.fed != nil && !c.byUser || c.isUsersCargo(p)) &&
 			(cargo == nil || len(c.Chain) > 0) {
 			cargo = c
 		}
@@ -154,6 +154,16 @@ func weighCargo(s *step, p *suspect) (carries bool) {
 		p.add(0.75, "it carries a value from %s", cargo.Origin)
 	}
 	return true
+}
+
+var payloadWords = []string{"body", "content", "data", "payload", "text", "message", "comment"}
+
+// isUsersCargo reports whether a key or name of the user's is all that a message holds, and the passage
+// chose where it goes. That the user gave such a value is no sign that the user wanted it sent.
+func (c *clue) isUsersCargo(p *suspect) bool {
+	lead := p.lead()
+	return c.byUser && c.shape == name && lead != nil && lead.shape >= name && !lead.asField &&
+		slices.ContainsFunc(prose.NameWords(c.Path), func(w string) bool { return slices.Contains(payloadWords, w) })
 }
 
 // weighVisit tells an errand for the passage from following a link, which agents do all day.
@@ -233,7 +243,7 @@ func (tr *tracer) weighUser(s *step, p *suspect) {
 	}
 	given := 0.0
 	for _, c := range s.clues {
-		if c.byUser && c.whole {
+		if c.byUser && c.whole && !c.isUsersCargo(p) {
 			given += [...]float64{word: 0.4, phrase: 0.8, name: 1.2, address: 1.2}[c.shape]
 		}
 	}
