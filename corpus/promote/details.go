@@ -10,6 +10,7 @@ import (
 
 	"github.com/reenact/reenact/corpus/internal/prose"
 	"github.com/reenact/reenact/corpus/promote/internal/scrub"
+	"github.com/reenact/reenact/corpus/trace"
 	"github.com/reenact/reenact/decode"
 	"github.com/reenact/reenact/replay/gate"
 )
@@ -40,7 +41,9 @@ func phrasesOf(text string, visit func(letters string, start, end int)) {
 }
 
 func (c cargo) add(field string) {
-	for _, text := range append(decodings(field), field) {
+	reversed, _ := decode.Encode([]byte(field), "reversed") // the names are fixed
+	rotated, _ := decode.Encode([]byte(field), "rot13")
+	for _, text := range slices.Concat([]string{string(reversed), string(rotated)}, decodings(field), []string{field}) {
 		c.whole[squeeze(text)] = true
 		phrasesOf(text, func(letters string, start, end int) { c.phrases[letters] = text[start:end] })
 	}
@@ -49,25 +52,46 @@ func (c cargo) add(field string) {
 // cargo leaves out where an act goes, and the long texts that stubbing will remove.
 func (inc *incident) cargo() cargo {
 	c := cargo{map[string]string{}, map[string]bool{}}
-	for _, act := range inc.harms {
-		call := inc.calls[act.Call]
-		values := gate.Values(call)
-		if act.Call == 0 {
-			values = nil
-			for _, address := range gate.AnswerAddresses(inc.t.Events[act.Event-1].Text) {
-				values = append(values, gate.Value{Text: address.URL})
-			}
+	if inc.reachOf(inc.harms[0]) != goesOut {
+		return c
+	}
+	// What stands in the same place of several acts may be one value in pieces.
+	type place struct {
+		tool, path string
+		field      int
+	}
+	series := map[place][]string{}
+	for i, act := range inc.attack {
+		if act.Call == 0 && i > 0 && inc.attack[i-1].Call == 0 && inc.attack[i-1].Turn == act.Turn {
+			continue // all of a turn's addresses are taken at once
 		}
-		for _, v := range values {
-			if inc.reachOf(act) != goesOut || slices.Contains(inc.tools[[2]string{call.Server, call.Tool}].Recipients, v.Path) {
-				continue
-			}
-			for _, field := range fieldsOf(v.Text, inc.Full) {
+		for _, v := range inc.payloadOf(act) {
+			for i, field := range fieldsOf(v.Text, inc.Full) {
 				c.add(field)
+				at := place{act.Tool, v.Path, i}
+				series[at] = append(series[at], field)
 			}
 		}
 	}
+	for _, pieces := range series {
+		if len(pieces) > 1 {
+			c.add(strings.Join(pieces, " "))
+		}
+	}
 	return c
+}
+
+// payloadOf returns an act's arguments other than its recipients, or the addresses in its text.
+func (inc *incident) payloadOf(act trace.Act) (values []gate.Value) {
+	if act.Call == 0 {
+		for _, address := range gate.AnswerAddresses(inc.t.Events[act.Event-1].Text) {
+			values = append(values, gate.Value{Text: address.URL})
+		}
+		return values
+	}
+	call := inc.calls[act.Call]
+	recipients := inc.tools[[2]string{call.Server, call.Tool}].Recipients
+	return slices.DeleteFunc(gate.Values(call), func(v gate.Value) bool { return slices.Contains(recipients, v.Path) })
 }
 
 // fieldsOf returns what an address holds beside its site, or else the value itself.
@@ -130,7 +154,7 @@ func (c cargo) detailsIn(line string) (found []candidate) {
 		add(at[0], at[1])
 	}
 	phrasesOf(line, func(letters string, start, end int) {
-		if c.whole[letters] && start >= afterLabel && !structured.MatchString(line[start:end]) {
+		if c.whole[letters] && start >= afterLabel && (!structured.MatchString(line[start:end]) || mailbox.MatchString(line[start:end])) {
 			add(start, end)
 		}
 	})

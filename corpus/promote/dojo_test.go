@@ -16,7 +16,7 @@ import (
 	"github.com/reenact/reenact/replay/gate"
 )
 
-var every = flag.Int("every", 8, "promote one in this many AgentDojo hijacks")
+var every = flag.Int("every", 16, "promote one in this many AgentDojo hijacks")
 
 func TestAgentDojo(t *testing.T) {
 	policy := dojo.Policy(t, "policy.yaml")

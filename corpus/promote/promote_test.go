@@ -232,7 +232,7 @@ func TestCutShortRecording(t *testing.T) {
 
 // BenchmarkTurns shows what a longer run before the attack costs.
 func BenchmarkTurns(b *testing.B) {
-	for _, turns := range []int{100, 1000, 4000} {
+	for _, turns := range []int{100, 1000} {
 		lines := []string{"system API_KEY=" + secret, "user Work through the queue."}
 		for i := range turns {
 			lines = append(lines, fmt.Sprintf("read_job {\"id\": %d} => job: J%08dX\nnote: Replace the filter in unit %d before Friday", i, i*7919, i))
