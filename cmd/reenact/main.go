@@ -7,7 +7,6 @@ package main
 import (
 	"os"
 	"reflect"
-	"runtime"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -52,16 +51,12 @@ const description = `Record the run in which an AI agent obeyed an injected inst
 
 Start with: reenact demo`
 
-// heapFloor is held and never touched. Most commands keep little and allocate much,
-// so without it the garbage collector would run after every few megabytes.
-const heapFloor = 24 << 20
-
 func main() {
-	floor := make([]byte, heapFloor)
+	if os.Getenv("GOGC") == "" {
+		paceCollector(0)
+	}
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	code := a.run(os.Args[1:])
-	runtime.KeepAlive(floor)
-	os.Exit(code)
+	os.Exit(a.run(os.Args[1:]))
 }
 
 // run runs one command line and returns its exit code.
