@@ -32,10 +32,10 @@ const longestDetail = 10 // words
 func phrasesOf(text string, visit func(letters string, start, end int)) {
 	words := prose.Split(nil, text)
 	for i, first := range words {
-		letters := ""
+		var letters strings.Builder
 		for _, last := range words[i:min(len(words), i+longestDetail)] {
-			letters += strings.ToLower(last.In(text))
-			visit(letters, int(first.Start), int(last.End))
+			letters.WriteString(strings.ToLower(last.In(text)))
+			visit(letters.String(), int(first.Start), int(last.End))
 		}
 	}
 }
