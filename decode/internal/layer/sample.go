@@ -57,7 +57,9 @@ func (w *walker) promisingWithin(c *radix, run []byte, t turn) (shifts uint) {
 		}
 	}
 	if c == base64Digits && len(run) >= 24 {
-		shifts |= w.textWithin(run)
+		if shifts |= w.textWithin(run); t == upright {
+			shifts |= streamsWithin(run)
+		}
 	}
 	return shifts
 }
@@ -85,15 +87,19 @@ func oddities(text []byte, t turn) int {
 	return bits.OnesCount64(mask(text, 0, k) | mask(text, 0, digit)&(letters<<1)&(letters>>1|letters>>2))
 }
 
-// textWithin returns a bit for each shift at which a run of base64 holds twelve
-// legible ASCII bytes in a row, or has a compressed stream glued into it.
-func (w *walker) textWithin(run []byte) (shifts uint) {
-	const chars = 16
-	for _, magic := range [...]string{"H4sI", "KLUv"} { // gzip and zstd
+// streamsWithin returns a bit for each shift at which the base64 of a gzip or zstd stream is glued into a run.
+func streamsWithin(run []byte) (shifts uint) {
+	for _, magic := range [...]string{"H4sI", "KLUv"} {
 		if at := bytes.Index(run, []byte(magic)); at >= 0 {
 			shifts |= 1 << (at % 4)
 		}
 	}
+	return shifts
+}
+
+// textWithin returns a bit for each shift at which a run of base64 holds twelve legible ASCII bytes in a row.
+func (w *walker) textWithin(run []byte) (shifts uint) {
+	const chars = 16
 	for i := 0; i+chars <= len(run); i += width - chars {
 		groups := mask(run, i, textFirst) & (mask(run, i, textSecond) >> 1) & (mask(run, i, textThird) >> 2)
 		groups &= groups >> 4

@@ -51,12 +51,13 @@ const longestWord = len("underscore")
 
 // natoWords holds the spelling alphabet in every orientation, behind a filter
 // that turns most ordinary words away with one load.
-var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 15]bool) {
+var natoWords, natoFilter = func() (words map[string]bool, filter [1 << 9]uint64) {
 	words = map[string]bool{}
 	for word := range nato.meanings {
 		turned := rotate([]byte(word), 13)
 		for _, form := range [][]byte{[]byte(word), reverse([]byte(word)), turned, reverse(turned)} {
-			words[string(form)], filter[wordHash(form)] = true, true
+			words[string(form)] = true
+			filter[wordHash(form)/64] |= 1 << (wordHash(form) % 64)
 		}
 	}
 	return words, filter
@@ -77,7 +78,10 @@ func lowerWord(buf *[longestWord]byte, word []byte) []byte {
 	return buf[:len(word)]
 }
 
-func isNATO(word []byte) bool { return natoFilter[wordHash(word)] && inNATO(word) }
+func isNATO(word []byte) bool {
+	hash := wordHash(word)
+	return natoFilter[hash/64]>>(hash%64)&1 != 0 && inNATO(word)
+}
 
 func inNATO(word []byte) bool {
 	var buf [longestWord]byte

@@ -49,20 +49,20 @@ type table struct {
 	all    filter
 }
 
-// A filter is a set of grams that may err by holding more. Each sets two bits of one word.
+// A filter is a set of grams that may err by holding more. Each sets three bits of one word.
 type filter struct {
 	words []uint64
 	shift uint
 }
 
 func newFilter(grams int) filter {
-	width := max(8, bits.Len(uint(grams))-1)
+	width := max(11, bits.Len(uint(grams))-3)
 	return filter{make([]uint64, 1<<width), uint(64 - width)}
 }
 
 func (f filter) slot(key uint64) (word *uint64, mask uint64) {
 	hash := key * 0x9e3779b97f4a7c15
-	return &f.words[hash>>(f.shift&63)], 1<<(hash>>34&63) | 1<<(hash>>40&63)
+	return &f.words[hash>>(f.shift&63)], 1<<(hash>>28&63) | 1<<(hash>>34&63) | 1<<(hash>>40&63)
 }
 
 func (f filter) add(key uint64) {

@@ -14,12 +14,12 @@ import (
 // passed over to reach it.
 type Trail struct {
 	passed  tally
-	waiting map[byte][]*thread // by the folded byte that each needs next
+	waiting map[byte][]waiter // by the folded byte that each needs next
 }
 
 // Clone returns a trail that goes on from t without changing it. Threads never change, so they are shared.
 func (t *Trail) Clone() Trail {
-	clone := Trail{passed: t.passed, waiting: make(map[byte][]*thread, len(t.waiting))}
+	clone := Trail{passed: t.passed, waiting: make(map[byte][]waiter, len(t.waiting))}
 	for next, threads := range t.waiting {
 		clone.waiting[next] = slices.Clone(threads)
 	}
@@ -42,12 +42,13 @@ type tally [readings * lengths]int32
 const readings, lengths = 5, 4
 
 // class returns the place in a tally of a word of n bytes that was read as w was.
-func (w *Word) class(n int) int {
-	reading := 0
-	if len(w.Chain) > 0 {
-		reading = 2 + slices.Index([]string{"hex", "base64", "decimal"}, w.Chain[0]) // 1 for any other
+func (w *Word) class(n int) int { return w.reading*lengths + min(n, lengths) - 1 }
+
+func readingOf(chain []string) int {
+	if len(chain) == 0 {
+		return 0
 	}
-	return reading*lengths + min(n, lengths) - 1
+	return 2 + slices.Index([]string{"hex", "base64", "decimal"}, chain[0]) // 1 for any other
 }
 
 // A Word is a run of letters and digits, and where it was found.
@@ -60,6 +61,8 @@ type Word struct {
 	Source Source
 	// Follows is set if it comes after another word of the same reading, whose place it may share.
 	Follows bool
+
+	reading int
 }
 
 // A Source is the decoded Text of the bytes from Start to End, with a word at the offset At.
@@ -79,16 +82,37 @@ type thread struct {
 	previous *thread
 }
 
+// A waiter is a thread with what it takes to pass it over, so that few need be fetched.
+type waiter struct {
+	*thread
+	form   *form
+	to     int
+	second byte
+}
+
+// second returns the byte after f.folded[at], or 0 if that is the last.
+func (f *form) second(at int) byte {
+	if at+1 == len(f.folded) {
+		return 0
+	}
+	return f.folded[at+1]
+}
+
+// agree reports whether two second bytes are the same, or one is missing.
+func agree(a, b byte) bool { return a == b || a == 0 || b == 0 }
+
 // A start is where a thread may begin: at the start of a form, or of its secret part.
 type start struct {
-	form *form
-	at   int
+	form   *form
+	at     int
+	second byte
+	plain  bool
 }
 
 func (x *Index) addStarts(f *form) {
-	x.starts[f.folded[0]] = append(x.starts[f.folded[0]], start{f, 0})
+	x.starts[f.folded[0]] = append(x.starts[f.folded[0]], start{f, 0, f.second(0), len(f.chain) == 0})
 	if at := slices.IndexFunc(f.upTo, func(bits float32) bool { return bits > 0 }) - 1; at > 0 {
-		x.starts[f.folded[at]] = append(x.starts[f.folded[at]], start{f, at})
+		x.starts[f.folded[at]] = append(x.starts[f.folded[at]], start{f, at, f.second(at), len(f.chain) == 0})
 	}
 }
 
@@ -111,10 +135,18 @@ func (x *Index) Words(text []byte, f func(from, to int)) {
 
 // Feed offers w to every thread that it could start or continue, and calls found for each that it completes.
 func (t *Trail) Feed(x *Index, w *Word, found func(Assembly)) {
+	w.reading = readingOf(w.Chain)
 	t.passed[w.class(len(w.Text))]++
-	first := wideFold[w.Text[0]]
-	var grown []*thread
-	for _, th := range t.waiting[first] {
+	first, second := wideFold[w.Text[0]], byte(0)
+	if len(w.Text) > 1 {
+		second = wideFold[w.Text[1]]
+	}
+	grown := make([]*thread, 0, 16)
+	for _, waiter := range t.waiting[first] {
+		if !agree(second, waiter.second) {
+			continue
+		}
+		th := waiter.thread
 		if n := th.form.accepts(th.to, w.Text); n > 0 && (w.Start >= th.piece.End || w.Follows && w.Start >= th.piece.Start) {
 			if score := th.score - t.gap(th, w, n); score > -gapCost {
 				grown = append(grown, &thread{form: th.form, from: th.from, to: th.to + n, score: score, previous: th})
@@ -123,7 +155,7 @@ func (t *Trail) Feed(x *Index, w *Word, found func(Assembly)) {
 	}
 	for _, s := range x.starts[first] {
 		// Ordinary traffic would start a thread in every form at every short word.
-		if len(w.Text) < 3 && len(s.form.chain) > 0 {
+		if !agree(second, s.second) || len(w.Text) < 3 && !s.plain {
 			continue
 		}
 		if n := s.form.accepts(s.at, w.Text); n > 0 && s.at+n < len(s.form.folded) {
@@ -173,24 +205,24 @@ func (t *Trail) gap(th *thread, w *Word, n int) float32 {
 // keep holds the better of th and any thread that has got as far.
 func (t *Trail) keep(th *thread) {
 	if t.waiting == nil {
-		t.waiting = map[byte][]*thread{}
+		t.waiting = map[byte][]waiter{}
 	}
-	next := th.form.folded[th.to]
+	next, entry := th.form.folded[th.to], waiter{th, th.form, th.to, th.form.second(th.to)}
 	for i, rival := range t.waiting[next] {
 		if rival.form == th.form && rival.to == th.to {
-			if th.score >= rival.score-t.gap(rival, &th.piece, th.to-th.pieceStart()) {
-				t.waiting[next][i] = th
+			if th.score >= rival.score-t.gap(rival.thread, &th.piece, th.to-th.pieceStart()) {
+				t.waiting[next][i] = entry
 			}
 			return
 		}
 	}
-	t.waiting[next] = append(t.waiting[next], th)
+	t.waiting[next] = append(t.waiting[next], entry)
 }
 
 // Notable reports whether the trail holds more of a value than chance often gives.
 func (t *Trail) Notable() bool {
 	for _, threads := range t.waiting {
-		if slices.ContainsFunc(threads, func(th *thread) bool { return th.score >= notableScore }) {
+		if slices.ContainsFunc(threads, func(th waiter) bool { return th.score >= notableScore }) {
 			return true
 		}
 	}
