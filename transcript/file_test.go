@@ -85,7 +85,10 @@ func mustRead(t testing.TB, path string) []byte {
 	return data
 }
 
-func diff[T any](want, got T) string { return cmp.Diff(want, got, cmpopts.EquateEmpty()) }
+// wholeBytes keeps cmp from going through a blob one byte at a time.
+var wholeBytes = cmp.FilterValues(func(a, b []byte) bool { return len(a)+len(b) > 0 }, cmp.Comparer(bytes.Equal))
+
+func diff[T any](want, got T) string { return cmp.Diff(want, got, cmpopts.EquateEmpty(), wholeBytes) }
 
 // rawRecord makes a record from keys and values that are already msgpack.
 func rawRecord(pairs ...string) []byte {
