@@ -114,7 +114,7 @@ func quote(s string) []byte {
 
 func errorReply(id gjson.Result, code int, text string) []byte {
 	raw := id.Raw
-	if raw == "" {
+	if !json.Valid([]byte(raw)) { // it may come from a message that could not be read
 		raw = "null"
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, raw, code, quote(text))

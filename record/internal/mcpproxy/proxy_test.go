@@ -56,6 +56,8 @@ func TestResults(t *testing.T) {
 // When every call is refused, nothing that encoding/json takes for one may reach the server.
 func FuzzRefusedCallIsNeverForwarded(f *testing.F) {
 	f.Add([]byte(aCall))
+	f.Add([]byte(`{"id":"cut`))
+	f.Add([]byte("{\"id\":\"1\v\",]"))
 	f.Add([]byte(`[{"id":1,"method":"ping"},` + aCall + `]`))
 	f.Add([]byte(`{"result":1,"METHOD":"tools\/call","m\u0065thod":"x"}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
