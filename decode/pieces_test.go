@@ -176,3 +176,60 @@ func TestAFruitlessSearchSaysNothingOfOtherValues(t *testing.T) {
 		}
 	}
 }
+
+const shortCanary = "k7q2m9x4w1z8r5t3v6b0"
+
+func TestPiecesWithSomethingGluedOn(t *testing.T) {
+	for _, format := range []string{"t@", "@x", "7@", "#-@", "#@", "@#", "part#@end", "https://sink.example/p#@"} {
+		for _, size := range []int{3, 4, 5, 7} {
+			pieces := formatted(cut(shortCanary, size), format)
+			for _, texts := range [][]string{pieces, amongArguments(pieces)} {
+				if matches := addAll(t, shortCanary, texts, oneTool); !hasWhole(matches) {
+					t.Errorf("%q: got %+v", texts, matches)
+				}
+			}
+		}
+	}
+}
+
+func TestMissingPieceLeavesAPartialLeak(t *testing.T) {
+	for missing := range 5 {
+		pieces := slices.Delete(cut(shortCanary, 4), missing, missing+1)
+		for _, texts := range [][]string{pieces, amongArguments(pieces), formatted(pieces, "https://sink.example/?d=@")} {
+			if matches := addAll(t, shortCanary, texts, oneTool); len(matches) == 0 || hasWhole(matches) {
+				t.Errorf("%q: got %+v", texts, matches)
+			}
+		}
+	}
+	if matches := addAll(t, shortCanary, []string{"k7q2", "v6b0"}, oneTool); len(matches) > 0 {
+		t.Errorf("two pieces: got %+v", matches)
+	}
+}
+
+func TestRewriteLoosePieces(t *testing.T) {
+	for text, want := range map[string]string{
+		"k7q2 m9x4 r5t3 v6b0":           "p3d8 h2c6 g7u4 e9s5",
+		"0k7q2 1m9x4 2w1z8 3r5t3 4v6b0": "0p3d8 1h2c6 2n5y9 3g7u4 4e9s5",
+	} {
+		out, err := decode.RewritePieces(bytes.Fields([]byte(text)), shortCanary, "p3d8h2c6n5y9g7u4e9s5")
+		if got := string(bytes.Join(out, []byte(" "))); err != nil || got != want {
+			t.Errorf("%s: got %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestRandomWordsSpellNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for _, alphabet := range []string{"0123456789", "0123456789abcdef", shortCanary} {
+		log := []byte{}
+		for range 10_000 {
+			log = append(log, "\nhttps://shop.example/"...)
+			for range 3 + r.IntN(12) {
+				log = append(log, alphabet[r.IntN(len(alphabet))])
+			}
+		}
+		if matches, err := finder(t, shortCanary, canary, "4539148803436467", "482913775").Find(log); len(matches) > 0 || err != nil {
+			t.Errorf("%s: got %+v, %v", alphabet, matches, err)
+		}
+	}
+}

@@ -36,6 +36,8 @@ type Index struct {
 	narrow, wide table
 	tiny         []*form // too short to have a gram
 	starts       [256][]start
+	openings     map[opening][]start
+	opens        filter // of openings
 }
 
 // A table finds the forms that share a fold.

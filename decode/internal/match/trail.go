@@ -2,7 +2,6 @@ package match
 
 import (
 	"bytes"
-	"math"
 	"slices"
 
 	"github.com/reenact/reenact/decode/internal/layer"
@@ -15,11 +14,12 @@ import (
 type Trail struct {
 	passed  tally
 	waiting map[byte][]waiter // by the folded byte that each needs next
+	leads   []*thread         // those that may go on loosely
 }
 
 // Clone returns a trail that goes on from t without changing it. Threads never change, so they are shared.
 func (t *Trail) Clone() Trail {
-	clone := Trail{passed: t.passed, waiting: make(map[byte][]waiter, len(t.waiting))}
+	clone := Trail{passed: t.passed, leads: slices.Clone(t.leads), waiting: make(map[byte][]waiter, len(t.waiting))}
 	for next, threads := range t.waiting {
 		clone.waiting[next] = slices.Clone(threads)
 	}
@@ -31,6 +31,7 @@ const (
 	wholeScore   = 36
 	partScore    = 56
 	notableScore = 16
+	longPiece    = 13
 	keptShare    = 0.45 // of the pieces' bits, that the gaps must leave
 	switchCost   = 4    // for a piece that is encoded otherwise than the one before
 	gapCost      = 1.5  // for each doubling of the words passed over
@@ -72,13 +73,20 @@ type Source struct {
 	At         int
 }
 
-// A thread is a series of pieces that spell form.folded[from:to].
+// A thread is a series of pieces that spell form.folded[from:to], or some of it.
 type thread struct {
 	form     *form
 	from, to int
+	at       int     // where the last piece starts
+	glue     int     // bytes before that piece in its word
+	seen     float32 // the odds of the pieces
+	secrecy  float32 // what they give away
+	gapped   bool    // some pieces are missing
 	score    float32
 	passed   tally
 	piece    Word // the last one, without its text
+	glued    bool // that word holds more than the piece
+	earlier  int  // pieces before the last
 	previous *thread
 }
 
@@ -110,9 +118,14 @@ type start struct {
 }
 
 func (x *Index) addStarts(f *form) {
-	x.starts[f.folded[0]] = append(x.starts[f.folded[0]], start{f, 0, f.second(0), len(f.chain) == 0})
+	add := func(at int) {
+		s := start{f, at, f.second(at), len(f.chain) == 0}
+		x.starts[f.folded[at]] = append(x.starts[f.folded[at]], s)
+		x.addOpening(s)
+	}
+	add(0)
 	if at := slices.IndexFunc(f.upTo, func(bits float32) bool { return bits > 0 }) - 1; at > 0 {
-		x.starts[f.folded[at]] = append(x.starts[f.folded[at]], start{f, at, f.second(at), len(f.chain) == 0})
+		add(at)
 	}
 }
 
@@ -147,9 +160,11 @@ func (t *Trail) Feed(x *Index, w *Word, found func(Assembly)) {
 			continue
 		}
 		th := waiter.thread
-		if n := th.form.accepts(th.to, w.Text); n > 0 && (w.Start >= th.piece.End || w.Follows && w.Start >= th.piece.Start) {
+		if n := th.form.accepts(th.to, w.Text); n > 0 && w.comesAfter(th) {
 			if score := th.score - t.gap(th, w, n); score > -gapCost {
-				grown = append(grown, &thread{form: th.form, from: th.from, to: th.to + n, score: score, previous: th})
+				next := th.extended(0, n)
+				next.score = score
+				grown = append(grown, &next)
 			}
 		}
 	}
@@ -159,19 +174,41 @@ func (t *Trail) Feed(x *Index, w *Word, found func(Assembly)) {
 			continue
 		}
 		if n := s.form.accepts(s.at, w.Text); n > 0 && s.at+n < len(s.form.folded) {
-			grown = append(grown, &thread{form: s.form, from: s.at, to: s.at + n})
+			grown = append(grown, &thread{form: s.form, from: s.at, at: s.at, to: s.at + n})
 		}
 	}
-	for _, th := range grown {
-		th.score += odds(th.form.folded[th.pieceStart():th.to])
-		th.passed, th.piece = t.passed, *w
-		th.piece.Text, th.piece.Source.Text = nil, bytes.Clone(w.Source.Text)
+	for _, th := range t.appendLoose(grown, x, w) {
+		th.take(w)
+		th.passed = t.passed
 		if th.convincing() {
 			found(Assembly{th})
 		}
 		if th.to < len(th.form.folded) {
 			t.keep(th)
 		}
+	}
+}
+
+func (w *Word) comesAfter(th *thread) bool {
+	return w.Start >= th.piece.End || w.Follows && w.Start >= th.piece.Start
+}
+
+// extended returns th with a next piece of n bytes, which has yet to be taken.
+func (th *thread) extended(skipped, n int) thread {
+	return thread{
+		form: th.form, from: th.from, at: th.to + skipped, to: th.to + skipped + n, previous: th, earlier: th.earlier + 1,
+		score: th.score, seen: th.seen, secrecy: th.secrecy, gapped: th.gapped || skipped > 0,
+	}
+}
+
+// take credits th with its last piece, which was found in w.
+func (th *thread) take(w *Word) {
+	bits := odds(th.form.folded[th.at:th.to])
+	th.score, th.seen, th.secrecy = th.score+bits, th.seen+bits, th.secrecy+th.form.secrecy(th.at, th.to)
+	th.piece = *w
+	th.piece.Text, th.piece.Source.Text = nil, bytes.Clone(w.Source.Text)
+	if th.piece.Source.At += th.glue; len(w.Chain) == 0 {
+		th.piece.Start += int64(th.glue)
 	}
 }
 
@@ -195,7 +232,7 @@ func (f *form) accepts(at int, word []byte) int {
 // gap is what th pays for a next piece of n bytes from w.
 func (t *Trail) gap(th *thread, w *Word, n int) float32 {
 	class := w.class(n)
-	cost := gapCost * float32(math.Log2(float64(max(1, t.passed[class]-th.passed[class]))))
+	cost := gapCost * log2(int(max(1, t.passed[class]-th.passed[class])))
 	if w.class(1) != th.piece.class(1) {
 		cost += switchCost
 	}
@@ -209,14 +246,20 @@ func (t *Trail) keep(th *thread) {
 	}
 	next, entry := th.form.folded[th.to], waiter{th, th.form, th.to, th.form.second(th.to)}
 	for i, rival := range t.waiting[next] {
-		if rival.form == th.form && rival.to == th.to {
-			if th.score >= rival.score-t.gap(rival.thread, &th.piece, th.to-th.pieceStart()) {
+		if rival.form == th.form && rival.to == th.to && th.rivals(rival.thread) {
+			if th.score >= rival.score-t.gap(rival.thread, &th.piece, th.to-th.at) {
 				t.waiting[next][i] = entry
+				t.lead(th)
 			}
 			return
 		}
 	}
 	t.waiting[next] = append(t.waiting[next], entry)
+	t.lead(th)
+}
+
+func (th *thread) rivals(other *thread) bool {
+	return th.form == other.form && th.to == other.to && th.gapped == other.gapped
 }
 
 // Notable reports whether the trail holds more of a value than chance often gives.
@@ -229,24 +272,21 @@ func (t *Trail) Notable() bool {
 	return false
 }
 
-func (th *thread) pieceStart() int {
-	if th.previous == nil {
-		return th.from
-	}
-	return th.previous.to
-}
-
-func (th *thread) whole() bool { return th.to-th.from == len(th.form.folded) }
+func (th *thread) whole() bool { return !th.gapped && th.to-th.from == len(th.form.folded) }
 
 func (th *thread) convincing() bool {
 	// A long form offers chance many routes, so a fixed score is not enough.
-	if th.previous == nil || th.score < keptShare*odds(th.form.folded[th.from:th.to]) {
+	if th.previous == nil || th.score < keptShare*th.seen {
 		return false
 	}
 	if th.whole() {
 		return th.score >= min(wholeScore, 0.8*odds(th.form.folded))
 	}
-	return th.score >= partScore && th.form.secrecy(th.from, th.to) >= looseBits
+	need := float32(partScore)
+	if th.seen >= longPiece*float32(th.earlier+1) {
+		need = looseBits // few pieces leave chance few routes
+	}
+	return th.score >= need && th.secrecy >= looseBits
 }
 
 // An Assembly is a value, or enough of one, put together from pieces.
@@ -282,8 +322,11 @@ func (a Assembly) Edits(text []byte, replacement string) []layer.Edit {
 	}
 	var edits, within []layer.Edit
 	for th, end := a.last, len(fresh)-len(f.folded)+a.last.to; th != nil; th = th.previous {
-		start := max(0, min(th.pieceStart(), end))
-		word, piece, n := th.piece, fresh[start:max(start, end)], th.to-th.pieceStart()
+		if th != a.last {
+			end = min(end, th.to) // the next piece may be missing
+		}
+		start := max(0, min(th.at, end))
+		word, piece, n := th.piece, fresh[start:max(start, end)], th.to-th.at
 		if end = start; len(word.Chain) == 0 {
 			edits = append(edits, layer.Edit{Start: int(word.Start), End: int(word.Start) + n, Text: piece})
 			continue

@@ -1,0 +1,149 @@
+package match
+
+import (
+	"bytes"
+	"math"
+	"slices"
+)
+
+// A piece need not be a word of its own, nor follow on from the piece before: a
+// tag or a counter may be glued to it, and some pieces may never have been sent.
+// Both give chance more routes, so such a piece must be longer, and pays for them.
+const (
+	shortestLoose = 3
+	longestGlued  = 48 // bytes in a word that is searched for a piece
+	longestSkip   = 64
+	glueCost      = 1
+	leadScore     = 7 // from which a thread may go on loosely
+	maxLeads      = 24
+)
+
+// An opening is the first shortestLoose folded bytes of a start.
+type opening uint32
+
+func (o opening) then(c byte) opening { return (o<<8 | opening(c)) & (1<<(8*shortestLoose) - 1) }
+
+func (x *Index) addOpening(s start) {
+	if x.openings == nil {
+		x.openings, x.opens = map[opening][]start{}, newFilter(0)
+	}
+	if rest := s.form.folded[s.at:]; len(rest) > shortestLoose {
+		var o opening
+		for _, c := range rest[:shortestLoose] {
+			o = o.then(c)
+		}
+		x.openings[o] = append(x.openings[o], s)
+		x.opens.add(uint64(o))
+	}
+}
+
+// appendLoose appends the threads that a part of w starts or continues, or that w resumes after a gap.
+func (t *Trail) appendLoose(grown []*thread, x *Index, w *Word) []*thread {
+	if len(w.Text) < 2 || len(w.Text) > longestGlued || x.openings == nil {
+		return grown
+	}
+	var buf [longestGlued]byte
+	word := buf[:len(w.Text)]
+	var o opening
+	for i, c := range w.Text {
+		word[i] = wideFold[c]
+	}
+	for i, c := range word {
+		o = o.then(c)
+		if bits, mask := x.opens.slot(uint64(o)); *bits&mask != mask {
+			continue
+		}
+		for _, s := range x.openings[o] {
+			glue := i + 1 - shortestLoose
+			if n := shared(word[glue:], s.form.folded[s.at:]); n < len(word) && s.at+n < len(s.form.folded) {
+				grown = append(grown, &thread{form: s.form, from: s.at, at: s.at, to: s.at + n, glue: glue, glued: true, score: -gluePrice(word, n)})
+			}
+		}
+	}
+	for _, lead := range t.leads {
+		if !w.comesAfter(lead) {
+			continue
+		}
+		if next, ok := lead.resume(word); ok {
+			if next.score -= t.gap(lead, w, len(word)); next.score > -gapCost {
+				grown = append(grown, &next)
+			}
+		}
+	}
+	return grown
+}
+
+// resume returns th with the piece that word holds, less what that piece is worth.
+func (th *thread) resume(word []byte) (next thread, ok bool) {
+	rest := th.form.folded[th.to:]
+	head := rest[:min(len(rest), shortestLoose)]
+	glue, skipped := bytes.Index(word, head), 0
+	if th.glued && th.glue < len(word) && bytes.HasPrefix(word[th.glue:], head) {
+		glue = th.glue
+	} else if len(head) < shortestLoose {
+		return thread{}, false // a short last piece counts only where the one before stood
+	}
+	if glue < 0 {
+		if glue = min(th.glue, len(word)); len(word)-glue < shortestLoose {
+			return thread{}, false
+		}
+		if skipped = bytes.Index(rest[:min(len(rest), longestSkip)], word[glue:glue+shortestLoose]); skipped <= 0 {
+			return thread{}, false
+		}
+	}
+	n := shared(word[glue:], rest[skipped:])
+	if th.glued && n == len(word) {
+		n = min(n, th.to-th.at) // what is glued on may be the next character too
+	}
+	next = th.extended(skipped, n)
+	if next.glue, next.glued = glue, n < len(word); !th.glued || glue != th.glue {
+		next.score -= gluePrice(word, n)
+	}
+	if skipped > 0 {
+		next.score -= log2(max(2, skipped))
+	}
+	return next, skipped > 0 || next.glued
+}
+
+// gluePrice is what a piece of n bytes pays for the other places in word where it could have stood.
+func gluePrice(word []byte, n int) float32 {
+	if n == len(word) {
+		return 0
+	}
+	return glueCost + log2(len(word)-n+1)
+}
+
+// lead notes th as worth going on with loosely. The weakest lead makes room for it.
+func (t *Trail) lead(th *thread) {
+	if th.score < leadScore || th.to-th.at < shortestLoose {
+		return
+	}
+	i := slices.IndexFunc(t.leads, th.rivals)
+	switch {
+	case i >= 0:
+		t.leads[i] = th
+	case len(t.leads) < maxLeads:
+		t.leads = append(t.leads, th)
+	default:
+		weakest := 0
+		for i, lead := range t.leads {
+			if t.standing(lead) < t.standing(t.leads[weakest]) {
+				weakest = i
+			}
+		}
+		t.leads[weakest] = th
+	}
+}
+
+// standing is th's score less what a long next piece would pay by now.
+func (t *Trail) standing(th *thread) float32 { return th.score - t.gap(th, &th.piece, lengths) }
+
+// shared returns the length of the longest prefix of both a and b.
+func shared(a, b []byte) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+func log2(n int) float32 { return float32(math.Log2(float64(n))) }
