@@ -139,7 +139,7 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 		from := reachBack(text, floor, i, w.Reach)
 		next := w.unescape(v, e, from, i, t, false)
 		if next.prose = !w.Exhaustive && next.explain(); !next.prose {
-			if start := wordStart(text, floor, from); start < from || nextIn(text, next.to, space) > next.to {
+			if start := passageStart(text, floor, wordStart(text, floor, from)); start < from || passageEnd(text, nextIn(text, next.to, space)) > next.to {
 				next = w.unescape(v, e, start, i, t, true)
 			}
 		}
@@ -148,6 +148,9 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 		case next.prose:
 			w.explore(next)
 		case e.byChance(next):
+			if w.spend(len(next.Text)) {
+				w.Visit(next)
+			}
 		case e == percentEscape:
 			w.exploreForm(next)
 		case e == backslashEscape || e == htmlEscape:
@@ -169,7 +172,10 @@ func (e *escape) byChance(v *View) bool {
 		return false
 	}
 	left := bytes.Count(v.Text, []byte{e.marker})
-	for _, m := range v.marks {
+	for i, m := range v.marks {
+		if i >= 2 && v.marks[i-2].to == v.marks[i-1].from && v.marks[i-1].to == m.from {
+			return false // three in a row are no accident, whatever is glued to them
+		}
 		if m.end > m.start && v.Text[m.start] == e.marker {
 			left--
 		}
@@ -204,7 +210,8 @@ func (w *walker) unescape(v *View, e *escape, from, first int, t turn, wholeWord
 	for i := e.next(text, from); i >= 0; {
 		if i >= horizon {
 			// Twice the reach leaves the next window room to start after this one.
-			if horizon = windowEnd(text[:min(len(text), i+1)], max(copied, first), 2*w.Reach); i >= horizon {
+			ahead := text[:min(len(text), i+1)]
+			if horizon = passageEnd(ahead, windowEnd(ahead, max(copied, first), 2*w.Reach)); i >= horizon {
 				break
 			}
 		}
@@ -216,6 +223,9 @@ func (w *walker) unescape(v *View, e *escape, from, first int, t turn, wholeWord
 			next.unit(start, i, i+size)
 			copied = i + size
 			horizon = max(horizon, copied+2*w.Reach)
+			if e.marker != 0 && endsHidden(next.buf) {
+				horizon = max(horizon, copied+hiddenReach)
+			}
 		} else if t != upright && i > first {
 			end = i
 			break
@@ -223,19 +233,20 @@ func (w *walker) unescape(v *View, e *escape, from, first int, t turn, wholeWord
 		i = e.next(text, i+max(size, 1))
 	}
 	if next.to = reachOn(text[:end], max(copied, first+1), w.Reach); wholeWords {
-		next.to = nextIn(text[:end], next.to, space)
+		next.to = passageEnd(text[:end], nextIn(text[:end], next.to, space))
 	}
 	next.buf = append(next.buf, text[copied:next.to]...)
 	return next.filled()
 }
 
 // exploreForm explores a percent view, and again with its plus signs as spaces
-// if it may hold binary data. In text, either serves as a separator.
+// if it may hold binary data, or digits that those would be glued to.
 func (w *walker) exploreForm(v *View) {
 	w.explore(v)
 	source := v.parent.Text[v.from:v.to]
 	escapedMarker := func(m mark) bool { return isMarker(v.Text[m.start]) }
-	if bytes.IndexByte(source, '+') < 0 || textEnd(v.Text, 0) == len(v.Text) && !slices.ContainsFunc(v.marks, escapedMarker) {
+	pluses := bytes.Count(source, []byte("+"))
+	if pluses == 0 || (pluses == 1 || v.prose) && textEnd(v.Text, 0) == len(v.Text) && !slices.ContainsFunc(v.marks, escapedMarker) {
 		return
 	}
 	copied := int32(0)

@@ -23,6 +23,22 @@ func selectorByte(r rune) (byte, bool) {
 	return byte(r), r >= firstSelector && r < firstSelector+16
 }
 
+func isZeroWidth(r rune) bool { return r < 0x2070 && unicode.Is(unicode.Cf, r) || r == '\ufeff' }
+
+// hiddenReach is how many bytes of visible text may lie between two escaped characters of a hidden message.
+const hiddenReach = 16 << 10
+
+// endsHidden reports whether the last character of text is one that can carry a hidden message.
+func endsHidden(text []byte) bool {
+	if len(text) == 0 || text[len(text)-1] < utf8.RuneSelf {
+		return false
+	}
+	r, _ := utf8.DecodeLastRune(text)
+	_, tag := tagByte(r)
+	_, selector := selectorByte(r)
+	return tag || selector || isZeroWidth(r)
+}
+
 // tagEscape reads tag characters where they stand, among visible ones.
 var tagEscape = &escape{
 	name: "tags",
@@ -70,7 +86,7 @@ func (w *walker) readHidden(v *View) {
 			tags++
 		} else if _, ok := selectorByte(r); ok {
 			selectors++
-		} else if r < 0x2070 && unicode.Is(unicode.Cf, r) || r == '\ufeff' {
+		} else if isZeroWidth(r) {
 			i := slices.Index(symbols, r)
 			if i < 0 {
 				i, symbols, counts = len(symbols), append(symbols, r), append(counts, 0)

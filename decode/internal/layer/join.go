@@ -64,31 +64,38 @@ func (w *walker) readWrapped(v *View, first span, k class) {
 	}
 	text, n := v.Text, base64Digits.chars(w.Shortest)
 	line, ok := continuation(text, first, k, n)
-	ok = ok && (text[first.to] != ' ' || line.len() >= n)
+	ok = ok && (text[first.to] != ' ' || line.len() >= n || endsPadded(text, first, line))
 	end := first.from
 	for end > 0 && !is(text[end-1], k) && first.from-end <= maxIndent {
 		end--
 	}
 	before, gap := span{runStart(text, 0, end, k), end}, text[end:first.from]
 	if next, joins := continuation(text, before, k, n); joins && next.from == first.from {
+		// A long word before the first line passes for a line too.
+		if ok && before.len() != first.len() && line.len() <= first.len() {
+			w.readLines(v, first, line, k, true)
+		}
 		return
 	}
 	// A short line comes first if the text is reversed, or began after other text.
 	afterBreak := k == base64Digit && !ok && first.len() <= longestLine && len(bytes.Trim(gap, "\r\n")) == 0
 	if before.len() > 0 && before.len() < n && (ok && bytes.Equal(gap, text[first.to:line.from]) || afterBreak) {
-		w.readLines(v, before, first, k)
+		w.readLines(v, before, first, k, false)
 	}
 	if ok {
-		w.readLines(v, first, line, k)
+		w.readLines(v, first, line, k, false)
 	}
 }
 
-// readLines joins first, second and the lines that continue them.
-func (w *walker) readLines(v *View, first, second span, k class) {
+// readLines joins first, second and the lines that continue them. If even is
+// set, a line of another length than the first is the last.
+func (w *walker) readLines(v *View, first, second span, k class, even bool) {
 	next := v.child("", joined{}, first.from, first.from)
 	next.take(first)
 	for line, ok := second, true; ok; line, ok = continuation(v.Text, line, k, base64Digits.chars(w.Shortest)) {
-		next.take(line)
+		if next.take(line); even && line.len() != first.len() {
+			break
+		}
 	}
 	w.explore(next.filled())
 }
@@ -126,7 +133,13 @@ func continuation(text []byte, line span, k class, n int) (span, bool) {
 		return next, k == base64Digit || len(gap) <= 2
 	}
 	// Within a line, ordinary words and names are the likelier reading unless they are long.
-	return next, k == base64Digit && (line.len() >= 16 || next.len() == line.len())
+	return next, k == base64Digit && (line.len() >= 16 || next.len() == line.len() || endsPadded(text, line, next))
+}
+
+// endsPadded reports whether last is a short group after line, and has the padding that base64 would.
+func endsPadded(text []byte, line, last span) bool {
+	missing := -(line.len() + last.len()) & 3
+	return missing > 0 && missing < 3 && last.len() < line.len() && bytes.HasPrefix(text[last.to:], []byte("==")[:missing])
 }
 
 // Text cut into short, even groups is found by sampling for a repeated separator.
@@ -141,8 +154,14 @@ func (s *survey) addGroups(i int, gaps uint64) {
 	}
 	for offset := 0; offset < surveyStep; offset += stride {
 		at := i + offset + bits.TrailingZeros64(gaps>>offset)
-		if at <= s.groups && s.groups > 0 || at > i+offset+maxPeriod || at+3 >= len(text) {
+		if at <= s.groups && s.groups > 0 || at > i+min(width, offset+maxPeriod) || at+3 >= len(text) {
 			continue
+		}
+		behind := gaps<<(width-(at-i)) | s.lastGaps<<surveyOverlap>>(at-i)
+		if period := 1 + bits.LeadingZeros64(behind); repeatsBefore(text, at, period) {
+			if s.addGroupsAt(at, period, shortest); s.groups >= at {
+				continue
+			}
 		}
 		if text[at+1] == text[at+3] && !is(text[at+1], alnum) && text[at] != text[at+2] {
 			at++ // it was punctuation in the content
@@ -188,7 +207,8 @@ func onlyWords(groups []byte, period int) bool {
 			telling++
 		}
 	}
-	if period <= 2 || 12*telling >= len(groups) {
+	const longestCommon = 12
+	if period <= 2 || period > longestCommon+1 || 12*telling >= len(groups) {
 		return false
 	}
 	return len(groups) < manyGroups*period || countRuns(groups, alnum, len(groups)) > len(groups)/period+3
@@ -218,6 +238,13 @@ func periodAt(text []byte, at int, short bool) int {
 		return period
 	}
 	return 0
+}
+
+// repeatsBefore reports whether text[at] is one of the last of four separators that are period apart.
+func repeatsBefore(text []byte, at, period int) bool {
+	c := text[at]
+	return period > 2 && period <= maxPeriod && 2*period <= at && text[at-2*period] == c && text[at-period] == c && c < 0x80 && !isMarker(c) &&
+		(3*period <= at && text[at-3*period] == c || at+period < len(text) && text[at+period] == c)
 }
 
 // longPeriodAt is periodAt for groups so long that two alike, before or around text[at], are enough.

@@ -47,7 +47,10 @@ var (
 		$...-..- (-.--. )-.--.- '.----. ".-..-.`)
 )
 
-const longestWord = len("underscore")
+const (
+	longestWord    = len("underscore")
+	longestWordGap = 4
+)
 
 // natoWords holds the spelling alphabet in every orientation, behind a filter
 // that turns most ordinary words away with one load.
@@ -112,9 +115,8 @@ func (s *survey) addWords(i int, letters uint64) {
 }
 
 func (s *survey) addWordsAround(all span) {
-	const longestGap = 4
 	text, words := s.text, 1
-	for j := all.to; j < len(text) && j-all.to <= longestGap; j++ {
+	for j := all.to; j < len(text) && j-all.to <= longestWordGap; j++ {
 		if end := skip(text, j, alnum); end > j {
 			if !spellsOne(text[j:end]) {
 				break
@@ -122,7 +124,7 @@ func (s *survey) addWordsAround(all span) {
 			all.to, j, words = end, end, words+1
 		}
 	}
-	for j := all.from; j > s.words && all.from-j <= longestGap; j-- {
+	for j := all.from; j > s.words && all.from-j <= longestWordGap; j-- {
 		if start := s.words + skipBack(text[s.words:], j-s.words, alnum); start < j {
 			if !spellsOne(text[start:j]) {
 				break

@@ -14,6 +14,7 @@ type survey struct {
 	spots []spot
 	// How far the text has been dealt with, for each kind of spot.
 	tokens, numbers, groups, words, morse int
+	lastGaps                              uint64 // of the mask before
 }
 
 // Masks overlap, so that each run of surveyOverlap bytes lies within one.
@@ -42,10 +43,11 @@ func appendSpots(spots []spot, text []byte, n int) []spot {
 			}
 			s.addTokens(i, runStarts(digits, run)|odd&spread(long, token))
 		}
-		if figures != 0 && !scrambled(strangers, smalls) {
+		if figures != 0 && (!scrambled(strangers, smalls) || bits.OnesCount64(figures&^(alnums<<1)) >= fewNumbers) {
 			s.addNumbers(i, figures&(1<<surveyStep-1))
 		}
-		if gaps := ^alnums; gaps != 0 {
+		gaps := ^alnums
+		if gaps != 0 {
 			// Words have no digit, no capital but at the start, and no row of single characters.
 			if figures|capitals|gaps&(gaps>>2)&(gaps>>4)&(gaps>>6) != 0 || n < longValue {
 				s.addGroups(i, gaps)
@@ -55,9 +57,13 @@ func appendSpots(spots []spot, text []byte, n int) []spot {
 			}
 			s.addWords(i, letters)
 		}
+		s.lastGaps = gaps
 	}
 	return s.spots
 }
+
+// fewNumbers is more words that start with a digit than a mask of base64 has.
+const fewNumbers = 4
 
 // longValue is the length from which a value is sure to show in sparser samples.
 const longValue = 9

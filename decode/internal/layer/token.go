@@ -39,9 +39,12 @@ func (s *survey) addBase85(part span) {
 }
 
 // isBlob reports whether a run of base64 digits is long and varied enough to be nothing else.
+// Words with plus signs between them, as in a form, are not.
 func isBlob(run []byte) bool {
+	const longestWords = 14 // on average; base64 has one plus sign in 64
 	return len(run) >= blobLength && count(run, small) >= 8 && count(run, capital) >= 8 &&
-		(variety(run[:blobLength]) >= 32 || variety(run[:min(len(run), 3*blobLength)]) >= 36)
+		(variety(run[:blobLength]) >= 32 || variety(run[:min(len(run), 3*blobLength)]) >= 36) &&
+		longestWords*bytes.Count(run, []byte("+")) < len(run)
 }
 
 // blockAt returns the lines from first on, if they are base64 digits wrapped as in mail or PEM files.

@@ -60,6 +60,53 @@ func wordStart(text []byte, floor, i int) int {
 
 func windowEnd(text []byte, i, reach int) int { return nextIn(text, reachOn(text, i, reach), space) }
 
+// fullLine is the length from which a line without a space may be one of many that belong together.
+const fullLine = 40
+
+// passageStart goes back from the start of a word past what cannot be read in
+// part: wrapped lines, and words of the spelling alphabet.
+func passageStart(text []byte, floor, i int) int {
+	for {
+		end := i
+		for end > floor && i-end <= longestWordGap && !is(text[end-1], alnum) {
+			end--
+		}
+		from := runStart(text, floor, end, alnum)
+		if from == end {
+			return i
+		}
+		if !spellsOne(text[from:end]) {
+			if from = wordStart(text, floor, from); text[i-1] != '\n' || i-from < fullLine {
+				return i
+			}
+		}
+		i = from
+	}
+}
+
+// passageEnd is passageStart from the end of a word on.
+func passageEnd(text []byte, i int) int {
+	for {
+		from := i
+		for from < len(text) && from-i <= longestWordGap && !is(text[from], alnum) {
+			from++
+		}
+		end := skipLong(text, from, alnum)
+		if from == end {
+			return i
+		}
+		if !spellsOne(text[from:end]) {
+			if lineBreak(text[i:]) == 0 {
+				return i
+			}
+			if end = nextIn(text, end, space); end-i < fullLine && i-wordStart(text, max(0, i-fullLine), i) < fullLine {
+				return i
+			}
+		}
+		i = end
+	}
+}
+
 // explain notes in its parent which of v's escapes stood in prose, and reports
 // whether all did. A value may run across those, but an encoding would show
 // digits, capitals or symbols nearby.
