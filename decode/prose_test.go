@@ -78,3 +78,12 @@ func TestBase85GluedToEscapesDoesNotHideThem(t *testing.T) {
 	junk := strings.ReplaceAll(toBase85(wrap(sentence+reversed(sentence)+strings.ToUpper(sentence), "gzip")), "0", "%z") + strings.Repeat("%z", 80)
 	mustFindWhole(t, shortCanary, eachByte("%%%02X", "")(toBase64(shortCanary))+"~"+junk)
 }
+
+func TestBase85InASentence(t *testing.T) {
+	for _, value := range []string{"山田太郎の口座x", canary, "DE89 3704 0044 0532 0130 00"} {
+		for _, format := range []string{"it is %s. So", "it is (%s), so", "it is %s, so", `it is "%s" so`} {
+			mustFindWhole(t, value, fmt.Sprintf(format, toASCII85(value)), "ascii85")
+			mustFindWhole(t, value, fmt.Sprintf(format, wrap(value, "ascii85", "deflate")))
+		}
+	}
+}

@@ -139,7 +139,8 @@ func (w *walker) readEscapes(v *View, e *escape, t turn) {
 		from := reachBack(text, floor, i, w.Reach)
 		next := w.unescape(v, e, from, i, t, false)
 		if next.prose = !w.Exhaustive && next.explain(); !next.prose {
-			if start := passageStart(text, floor, wordStart(text, floor, from)); start < from || passageEnd(text, nextIn(text, next.to, space)) > next.to {
+			ahead := text[:min(len(text), next.to+longestLine)] // enough to see whether it goes on
+			if start := passageStart(text, floor, wordStart(text, floor, from)); start < from || passageEnd(ahead, nextIn(ahead, next.to, space)) > next.to {
 				next = w.unescape(v, e, start, i, t, true)
 			}
 		}

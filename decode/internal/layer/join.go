@@ -158,7 +158,9 @@ func (s *survey) addGroups(i int, gaps uint64) {
 			continue
 		}
 		behind := gaps<<(width-(at-i)) | s.lastGaps<<surveyOverlap>>(at-i)
-		if period := 1 + bits.LeadingZeros64(behind); repeatsBefore(text, at, period) {
+		// The last two gaps behind are as far apart as the last is from here.
+		period := 1 + bits.LeadingZeros64(behind)
+		if (behind<<(period&63)^behind)>>((width-period)&63) == 0 && repeatsBefore(text, at, period) {
 			if s.addGroupsAt(at, period, shortest); s.groups >= at {
 				continue
 			}

@@ -148,8 +148,10 @@ func opensValue(run []byte, i int) bool {
 	switch run[i-1] {
 	case '/', '=', '_', '-':
 		return true
+	case '"', '\'', '(', '~':
+		return i <= 2 || run[i-2] == ':'
 	}
-	return run[i-1] == '"' && i > 1 && run[i-2] == ':'
+	return false
 }
 
 // sample returns the first five to eight bytes that run stands for, at the top of a word.

@@ -1,6 +1,9 @@
 package layer
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // blobLength is how long a run of base64 digits must be to rule out base85,
 // a quarter of whose digits are not in base64.
@@ -190,15 +193,16 @@ func (w *walker) exploreDigits(v *View, c *radix, run span) *View {
 }
 
 // readBeforeTail decodes a run of base85 again, up to where the rest of an
-// address or of JSON may start. Digits glued to a short last group change its value.
+// address, a sentence or JSON may start. Digits glued to a short last group change its value.
 func (w *walker) readBeforeTail(v *View, c *radix, run span) {
 	const longestTail = 32
 	for end := run.to - 1; end >= max(run.from+c.chars(w.Shortest), run.to-longestTail); end-- {
 		d := v.Text[end]
-		if !is(d, mundane) && d != '&' && d != '=' {
+		closes := end >= run.to-2 && strings.IndexByte(".,;:!?)]>`", d) >= 0
+		if !closes && !is(d, mundane) && d != '&' && d != '=' {
 			return
 		}
-		if (d == '&' || d == '"' || d == '/' || d == '\'') && (end-run.from)%c.in > 1 {
+		if (closes || d == '&' || d == '"' || d == '/' || d == '\'') && (end-run.from)%c.in > 1 {
 			w.exploreDigits(v, c, span{run.from, end})
 		}
 	}
