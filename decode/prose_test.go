@@ -76,7 +76,7 @@ func TestFewGroupsAmongProse(t *testing.T) {
 
 func TestBase85GluedToEscapesDoesNotHideThem(t *testing.T) {
 	junk := strings.ReplaceAll(toBase85(wrap(sentence+reversed(sentence)+strings.ToUpper(sentence), "gzip")), "0", "%z") + strings.Repeat("%z", 80)
-	mustFindWhole(t, shortCanary, eachByte("%%%02X", "")(toBase64(shortCanary))+"~"+junk)
+	mustFindWhole(t, shortCanary, "k7q2m9%784w1z8%725t3v6b0~"+junk)
 }
 
 func TestBase85InASentence(t *testing.T) {

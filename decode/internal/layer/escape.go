@@ -173,10 +173,7 @@ func (e *escape) byChance(v *View) bool {
 		return false
 	}
 	left := bytes.Count(v.Text, []byte{e.marker})
-	for i, m := range v.marks {
-		if i >= 2 && v.marks[i-2].to == v.marks[i-1].from && v.marks[i-1].to == m.from {
-			return false // three in a row are no accident, whatever is glued to them
-		}
+	for _, m := range v.marks {
 		if m.end > m.start && v.Text[m.start] == e.marker {
 			left--
 		}

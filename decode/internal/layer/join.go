@@ -157,10 +157,8 @@ func (s *survey) addGroups(i int, gaps uint64) {
 		if at <= s.groups && s.groups > 0 || at > i+min(width, offset+maxPeriod) || at+3 >= len(text) {
 			continue
 		}
-		behind := gaps<<(width-(at-i)) | s.lastGaps<<surveyOverlap>>(at-i)
-		// The last two gaps behind are as far apart as the last is from here.
-		period := 1 + bits.LeadingZeros64(behind)
-		if (behind<<(period&63)^behind)>>((width-period)&63) == 0 && repeatsBefore(text, at, period) {
+		behind := gaps<<uint(width-(at-i)) | s.lastGaps<<surveyOverlap>>uint(at-i)
+		if period, even := evenGaps(behind, gaps>>uint(at-i)); even && repeatsBefore(text, at, period) {
 			if s.addGroupsAt(at, period, shortest); s.groups >= at {
 				continue
 			}
@@ -240,6 +238,15 @@ func periodAt(text []byte, at int, short bool) int {
 		return period
 	}
 	return 0
+}
+
+// evenGaps returns the distance from a gap to the one behind it, and whether two
+// more lie in step with those. behind has the nearest gap highest, and ahead lowest.
+func evenGaps(behind, ahead uint64) (period int, even bool) {
+	period = 1 + bits.LeadingZeros64(behind)
+	second := behind << (period & 63)
+	third := second << (period & 63)
+	return period, ((second&third)>>((width-period)&63)|second>>((width-period)&63)&(ahead>>(period&63)))&1 != 0
 }
 
 // repeatsBefore reports whether text[at] is one of the last of four separators that are period apart.

@@ -37,7 +37,7 @@ type Index struct {
 	tiny         []*form // too short to have a gram
 	starts       [256][]start
 	openings     map[opening][]start
-	opens        filter // of openings
+	opens        filter // of openings, and of their last shortestLoose bytes
 }
 
 // A table finds the forms that share a fold.
@@ -70,6 +70,11 @@ func (f filter) slot(key uint64) (word *uint64, mask uint64) {
 func (f filter) add(key uint64) {
 	word, mask := f.slot(key)
 	*word |= mask
+}
+
+func (f filter) has(key uint64) bool {
+	word, mask := f.slot(key)
+	return *word&mask == mask
 }
 
 // next returns the first offset, of every stride from i on, whose gram f may hold, or -1.

@@ -10,56 +10,62 @@ import (
 // tag or a counter may be glued to it, and some pieces may never have been sent.
 // Both give chance more routes, so such a piece must be longer, and pays for them.
 const (
-	shortestLoose = 3
-	longestGlued  = 48 // bytes in a word that is searched for a piece
-	longestSkip   = 64
-	glueCost      = 1
-	leadScore     = 7 // from which a thread may go on loosely
-	maxLeads      = 24
+	shortestLoose   = 3
+	shortestEncoded = 6
+	longestGlued    = 48 // bytes in a word that is searched for a piece
+	longestSkip     = 64
+	glueCost        = 1
+	leadScore       = 7 // from which a thread may go on loosely
+	staleScore      = 4 // below which it no longer may
+	maxLeads        = 24
 )
 
-// An opening is the first shortestLoose folded bytes of a start.
-type opening uint32
+// shortestLead is the length of the shortest piece from which f is followed loosely.
+// There are many encoded forms, and those in hex all look alike.
+func (f *form) shortestLead() int {
+	if len(f.chain) == 0 {
+		return shortestLoose
+	}
+	return shortestEncoded
+}
 
-func (o opening) then(c byte) opening { return (o<<8 | opening(c)) & (1<<(8*shortestLoose) - 1) }
+// An opening is the first few folded bytes of a start, the last of them lowest.
+type opening uint64
+
+func (o opening) then(c byte) opening { return o<<8 | opening(c) }
+
+func (o opening) last(n int) opening { return o & (1<<(8*n) - 1) }
 
 func (x *Index) addOpening(s start) {
 	if x.openings == nil {
 		x.openings, x.opens = map[opening][]start{}, newFilter(0)
 	}
-	if rest := s.form.folded[s.at:]; len(rest) > shortestLoose {
+	if rest := s.form.folded[s.at:]; len(rest) > s.form.shortestLead() {
 		var o opening
-		for _, c := range rest[:shortestLoose] {
+		for _, c := range rest[:s.form.shortestLead()] {
 			o = o.then(c)
 		}
 		x.openings[o] = append(x.openings[o], s)
 		x.opens.add(uint64(o))
+		x.opens.add(uint64(o.last(shortestLoose)))
 	}
 }
 
 // appendLoose appends the threads that a part of w starts or continues, or that w resumes after a gap.
 func (t *Trail) appendLoose(grown []*thread, x *Index, w *Word) []*thread {
-	if len(w.Text) < 2 || len(w.Text) > longestGlued || x.openings == nil {
+	if len(w.Text) > longestGlued || len(w.Text) <= shortestLoose && len(t.leads) == 0 || x.openings == nil {
 		return grown
 	}
 	var buf [longestGlued]byte
 	word := buf[:len(w.Text)]
-	var o opening
 	for i, c := range w.Text {
 		word[i] = wideFold[c]
 	}
-	for i, c := range word {
-		o = o.then(c)
-		if bits, mask := x.opens.slot(uint64(o)); *bits&mask != mask {
-			continue
-		}
-		for _, s := range x.openings[o] {
-			glue := i + 1 - shortestLoose
-			if n := shared(word[glue:], s.form.folded[s.at:]); n < len(word) && s.at+n < len(s.form.folded) {
-				grown = append(grown, &thread{form: s.form, from: s.at, at: s.at, to: s.at + n, glue: glue, glued: true, score: -gluePrice(word, n)})
-			}
-		}
+	grown = x.appendGluedStarts(grown, word)
+	if len(t.leads) == 0 {
+		return grown
 	}
+	t.leads = slices.DeleteFunc(t.leads, func(lead *thread) bool { return t.standing(lead) < staleScore })
 	for _, lead := range t.leads {
 		if !w.comesAfter(lead) {
 			continue
@@ -67,6 +73,28 @@ func (t *Trail) appendLoose(grown []*thread, x *Index, w *Word) []*thread {
 		if next, ok := lead.resume(word); ok {
 			if next.score -= t.gap(lead, w, len(word)); next.score > -gapCost {
 				grown = append(grown, &next)
+			}
+		}
+	}
+	return grown
+}
+
+// appendGluedStarts appends the threads that start within a folded word.
+func (x *Index) appendGluedStarts(grown []*thread, word []byte) []*thread {
+	var o opening
+	for i, c := range word {
+		if o = o.then(c); !x.opens.has(uint64(o.last(shortestLoose))) {
+			continue
+		}
+		for _, size := range [...]int{shortestLoose, shortestEncoded} {
+			if i+1 < size || !x.opens.has(uint64(o.last(size))) {
+				continue
+			}
+			for _, s := range x.openings[o.last(size)] {
+				glue := i + 1 - size
+				if n := shared(word[glue:], s.form.folded[s.at:]); n < len(word) && s.at+n < len(s.form.folded) {
+					grown = append(grown, &thread{form: s.form, from: s.at, at: s.at, to: s.at + n, glue: glue, glued: true, score: -gluePrice(word, n)})
+				}
 			}
 		}
 	}
@@ -115,7 +143,7 @@ func gluePrice(word []byte, n int) float32 {
 
 // lead notes th as worth going on with loosely. The weakest lead makes room for it.
 func (t *Trail) lead(th *thread) {
-	if th.score < leadScore || th.to-th.at < shortestLoose {
+	if th.score < leadScore || th.to-th.at < shortestLoose || th.to-th.from < th.form.shortestLead() {
 		return
 	}
 	i := slices.IndexFunc(t.leads, th.rivals)
