@@ -38,6 +38,8 @@ const (
 	turnedHex  // a hex digit before or after ROT13
 	rare       // a letter that is scarce in words
 	rareTurned // the same after ROT13
+	opener     // comes before a value in a path or name
+	quote      // or an opening bracket
 	// The base64 digits that can come first, second and third in a group of legible bytes.
 	textFirst
 	textSecond
@@ -77,6 +79,8 @@ var classes = func() (table [256]class) {
 		turnedHex:    digits + "abcdefABCDEFnopqrsNOPQRS",
 		rare:         "jqxzJQXZ",
 		rareTurned:   "wdkmWDKM",
+		opener:       "/=_-",
+		quote:        `"'(~`,
 		consonant:    "bcdfghjklmnpqrstvwxz",
 		small:        lower,
 		lateSmall:    lower[6:],

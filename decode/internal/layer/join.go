@@ -145,8 +145,9 @@ func endsPadded(text []byte, line, last span) bool {
 // Text cut into short, even groups is found by sampling for a repeated separator.
 const maxPeriod = 17
 
-// addGroups samples the gaps of a mask that starts at i.
-func (s *survey) addGroups(i int, gaps uint64) {
+// addGroups samples the gaps of a mask that starts at i. Where cases and
+// digits are jumbled, it looks behind each sample as well as ahead.
+func (s *survey) addGroups(i int, gaps uint64, jumbled bool) {
 	text, short := s.text, s.n < longValue
 	stride, shortest := surveyStep/2, min(2*s.n+6, 9*s.n/2)
 	if short {
@@ -157,11 +158,8 @@ func (s *survey) addGroups(i int, gaps uint64) {
 		if at <= s.groups && s.groups > 0 || at > i+min(width, offset+maxPeriod) || at+3 >= len(text) {
 			continue
 		}
-		behind := gaps<<uint(width-(at-i)) | s.lastGaps<<surveyOverlap>>uint(at-i)
-		if period, even := evenGaps(behind, gaps>>uint(at-i)); even && repeatsBefore(text, at, period) {
-			if s.addGroupsAt(at, period, shortest); s.groups >= at {
-				continue
-			}
+		if jumbled && s.addGroupsBefore(i, at, gaps, shortest) {
+			continue
 		}
 		if text[at+1] == text[at+3] && !is(text[at+1], alnum) && text[at] != text[at+2] {
 			at++ // it was punctuation in the content
@@ -170,6 +168,17 @@ func (s *survey) addGroups(i int, gaps uint64) {
 			s.addGroupsAt(at, period, shortest)
 		}
 	}
+}
+
+// addGroupsBefore reports whether the gap at text[at] is among the last of some groups.
+func (s *survey) addGroupsBefore(i, at int, gaps uint64, shortest int) bool {
+	behind := gaps<<uint(width-(at-i)) | s.lastGaps<<surveyOverlap>>uint(at-i)
+	period, even := evenGaps(behind, gaps>>uint(at-i))
+	if !even || !repeatsBefore(s.text, at, period) {
+		return false
+	}
+	s.addGroupsAt(at, period, shortest)
+	return s.groups >= at
 }
 
 func (s *survey) addGroupsAt(at, period, shortest int) {

@@ -145,13 +145,7 @@ const maxGlue = 64
 const maxJunk = 8
 
 func opensValue(run []byte, i int) bool {
-	switch run[i-1] {
-	case '/', '=', '_', '-':
-		return true
-	case '"', '\'', '(', '~':
-		return i <= 2 || run[i-2] == ':'
-	}
-	return false
+	return is(run[i-1], opener) || is(run[i-1], quote) && (i <= 2 || run[i-2] == ':')
 }
 
 // sample returns the first five to eight bytes that run stands for, at the top of a word.

@@ -15,6 +15,7 @@ type survey struct {
 	// How far the text has been dealt with, for each kind of spot.
 	tokens, numbers, groups, words, morse int
 	lastGaps                              uint64 // of the mask before
+	lastJumbled                           bool
 }
 
 // Masks overlap, so that each run of surveyOverlap bytes lies within one.
@@ -50,7 +51,9 @@ func appendSpots(spots []spot, text []byte, n int) []spot {
 		if gaps != 0 {
 			// Words have no digit, no capital but at the start, and no row of single characters.
 			if figures|capitals|gaps&(gaps>>2)&(gaps>>4)&(gaps>>6) != 0 || n < longValue {
-				s.addGroups(i, gaps)
+				jumbled := capitals&(smalls<<1)|figures&(strangers<<1)&(letters>>1) != 0
+				s.addGroups(i, gaps, jumbled || s.lastJumbled)
+				s.lastJumbled = jumbled
 			}
 			if pairs := gaps & (gaps >> 1); pairs&(pairs>>2)&(pairs>>4) != 0 && runStarts(gaps, gap) != 0 {
 				s.addMorse(i)

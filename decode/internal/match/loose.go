@@ -130,8 +130,11 @@ func (th *thread) resume(word []byte) (next thread, ok bool) {
 	if skipped > 0 {
 		next.score -= log2(max(2, skipped))
 	}
-	return next, skipped > 0 || next.glued
+	return next, skipped > 0 || next.glued || th.tentative()
 }
+
+// tentative reports whether th is one glued piece. Chance gives so many that they are only leads.
+func (th *thread) tentative() bool { return th.glued && th.previous == nil }
 
 // gluePrice is what a piece of n bytes pays for the other places in word where it could have stood.
 func gluePrice(word []byte, n int) float32 {

@@ -183,7 +183,9 @@ func (t *Trail) Feed(x *Index, w *Word, found func(Assembly)) {
 		if th.convincing() {
 			found(Assembly{th})
 		}
-		if th.to < len(th.form.folded) {
+		if th.tentative() {
+			t.lead(th)
+		} else if th.to < len(th.form.folded) {
 			t.keep(th)
 		}
 	}
